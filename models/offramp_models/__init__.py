@@ -1,0 +1,1 @@
+"""Text in, scores out. Nothing here knows of Kafka or policies."""

@@ -1,0 +1,114 @@
+"""A model on disk: a directory with a manifest. docs/model.md describes the format."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from offramp_models.curves import Curves
+from offramp_models.errors import OfframpError
+
+FORMAT = 1
+DEFAULT = Path(__file__).parent / "default"
+MANIFEST = "manifest.json"
+
+FileName = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
+
+
+class EncoderPart(Struct, frozen=True, tag="encoder", tag_field="kind"):
+    window: int
+    length_penalty: float
+    """Taken off a post's OFF logit for each unit of log(windows)."""
+    has_type: bool
+    has_target: bool
+    weights: FileName = "encoder.safetensors"
+    graph: FileName = "encoder.onnx"
+    config: FileName = "encoder.json"
+    tokenizer: FileName = "tokenizer.json"
+
+
+Part = EncoderPart
+"""A node of the model's tree, told apart by its `kind`."""
+
+
+class TaggerPart(Struct, frozen=True):
+    langs: list[str]
+    model: FileName = "languages.ftz"
+
+
+class Calibration(Struct, frozen=True):
+    """Turns the root's OFF logit into the log-odds of OFF on dev data."""
+
+    slope: float = 1.0
+    bias: float = 0.0
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    root: Part
+    tagger: TaggerPart | None
+    calibration: Calibration
+    curves: FileName = "curves.json"
+    trained_on: dict[str, int]
+    """Rows drawn from each label file."""
+    files: dict[FileName, str] = {}
+    """Each file's SHA-256, which makes the manifest's hash a hash of the whole bundle."""
+
+
+class _Stamp(Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Bundle:
+    directory: Path
+    manifest: Manifest
+    hash: str
+
+    def curves(self) -> Curves:
+        return msgspec.json.decode(
+            (self.directory / self.manifest.curves).read_bytes(), type=Curves
+        )
+
+
+def open_bundle(directory: Path) -> Bundle:
+    """Read a bundle's manifest, and check every file against it."""
+    try:
+        content = (directory / MANIFEST).read_bytes()
+        if (found := msgspec.json.decode(content, type=_Stamp).format) > FORMAT:
+            raise OfframpError(f"the bundle {directory} has format {found}. Upgrade offramp")
+        manifest = msgspec.json.decode(content, type=Manifest)
+        for name, digest in manifest.files.items():
+            if _digest(directory / name) != digest:
+                raise _damaged(directory, f"{name} has changed")
+    except OSError as error:
+        raise OfframpError(
+            f"cannot read {error.filename}: {error.strerror}. "
+            "A model is a whole directory written by `offramp train`"
+        ) from None
+    except msgspec.DecodeError as error:
+        raise _damaged(directory, f"{MANIFEST}: {error}") from None
+    return Bundle(directory, manifest, hashlib.sha256(content).hexdigest()[:8])
+
+
+def seal(directory: Path, manifest: Manifest, curves: Curves) -> None:
+    """Make a bundle of the files in `directory`."""
+    (directory / manifest.curves).write_bytes(msgspec.json.encode(curves))
+    files = {
+        file.name: _digest(file) for file in sorted(directory.iterdir()) if file.name != MANIFEST
+    }
+    content = msgspec.json.encode(msgspec.structs.replace(manifest, files=files))
+    (directory / MANIFEST).write_bytes(msgspec.json.format(content) + b"\n")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _damaged(directory: Path, cause: str) -> OfframpError:
+    return OfframpError(f"the bundle {directory} is damaged ({cause}). Copy or install it again")

@@ -1,0 +1,1 @@
+"""The one reader of files of posts and labels; sampling and augmentation."""

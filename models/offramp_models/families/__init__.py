@@ -1,0 +1,1 @@
+"""Fitting only: examples in, a part of a bundle out."""

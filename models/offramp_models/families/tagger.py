@@ -1,0 +1,55 @@
+"""Fits the fastText model that tags a bundle's own languages."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import floret
+
+from offramp_models.bundle import TaggerPart
+from offramp_models.data.examples import Example
+from offramp_models.text.language import LABEL_PREFIX, words_of
+
+_FEWEST_ROWS = 500
+_ROWS_EACH = 8000
+# floret writes fastText's format with two more settings in the header, `mode` and `hashCount`.
+_FLORET_SETTINGS = slice(52, 60)
+
+
+def fit_tagger(examples: Sequence[Example], directory: Path) -> TaggerPart | None:
+    """None unless the cleaned examples have enough rows in each of two languages."""
+    texts = defaultdict(set)
+    for example in examples:
+        if example.lang and (words := words_of(example.text)):
+            texts[example.lang].add(words)
+    langs = sorted(lang for lang in texts if len(texts[lang]) >= _FEWEST_ROWS)
+    if len(langs) < 2:
+        return None
+    rng = random.Random(0)
+    lines = [
+        f"{LABEL_PREFIX}{lang} {words}\n"
+        for lang in langs
+        for words in rng.sample(sorted(texts[lang]), min(len(texts[lang]), _ROWS_EACH))
+    ]
+    rng.shuffle(lines)
+    part = TaggerPart(langs)
+    (directory / part.model).write_bytes(_fit(lines))
+    return part
+
+
+def _fit(lines: list[str]) -> bytearray:
+    with TemporaryDirectory() as scratch:
+        rows, saved = Path(scratch, "rows.txt"), Path(scratch, "model.ftz")
+        rows.write_text("".join(lines), encoding="utf-8")
+        # One thread, or two runs give two models.
+        model = floret.train_supervised(
+            str(rows), dim=16, minn=2, maxn=4, bucket=200_000, minCount=3, epoch=8, lr=0.5,
+            thread=1, verbose=0,
+        )  # fmt: skip
+        model.quantize(str(rows), cutoff=40_000, retrain=True, qnorm=True, thread=1, verbose=0)
+        model.save_model(str(saved))
+        content = bytearray(saved.read_bytes())
+    del content[_FLORET_SETTINGS]
+    return content

@@ -1,0 +1,1 @@
+"""Torch modules, each defined once."""

@@ -1,0 +1,31 @@
+"""A network's weights in int8, under torch's own names, with a scale for each row."""
+
+import torch
+from torch import Tensor, nn
+
+SCALE = "_scale"
+
+
+def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
+    scale = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+    return (weight / scale[:, None]).round().to(torch.int8), scale
+
+
+def dequantised(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A state dict for the network that `stored` was made from."""
+    return {
+        name: weight * stored[name + SCALE][:, None] if weight.dtype == torch.int8 else weight
+        for name, weight in stored.items()
+        if not name.endswith(SCALE)
+    }
+
+
+class Int8Weight(nn.Module):
+    weight: Tensor
+    weight_scale: Tensor
+
+    def __init__(self, weight: Tensor):
+        super().__init__()
+        rows, scale = quantise(weight.detach())
+        self.register_buffer("weight", rows)
+        self.register_buffer("weight" + SCALE, scale)

@@ -1,0 +1,40 @@
+"""Where a model runs."""
+
+import ctypes
+import importlib.util
+from typing import Literal, get_args
+
+from offramp_models.errors import OfframpError, needs_extra
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def choose_device(wanted: Device) -> Literal["cpu", "cuda"]:
+    if wanted not in get_args(Device):
+        raise OfframpError(f'no device "{wanted}". Use one of {", ".join(get_args(Device))}')
+    if wanted == "cpu":
+        return "cpu"
+    if wanted == "auto":
+        return (
+            "cuda" if _has_driver() and importlib.util.find_spec("torch") and _has_gpu() else "cpu"
+        )
+    if not _has_gpu():
+        raise OfframpError(
+            "--device cuda, but torch finds no GPU. Check the driver, or use --device cpu"
+        )
+    return "cuda"
+
+
+def _has_driver() -> bool:
+    """Asked first, since importing torch to ask takes seconds."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def _has_gpu() -> bool:
+    with needs_extra("gpu", "--device cuda"):
+        import torch
+    return torch.cuda.is_available()

@@ -1,0 +1,1 @@
+"""Cleaning, language tags and tokens: one version for training and serving."""

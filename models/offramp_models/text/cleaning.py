@@ -1,0 +1,16 @@
+"""The cleaner. A bundle is trained on its output, so changing that calls for retraining."""
+
+from offramp_models.text import characters, lookalikes, markup, spelling
+
+MAX_CHARACTERS = 100_000
+"""Of one post. Scoring that much takes seconds, and everything behind it waits."""
+
+
+def clean(text: str) -> str:
+    """A post as the models read it: one lower-case line, undisguised. Takes linear time."""
+    text = characters.normalise(markup.strip_html(text))
+    text = markup.mask_addresses(text)
+    text = lookalikes.restore_alphabets(text)
+    text = characters.lower(markup.split_hashtags(text))
+    text = spelling.decode_leet(spelling.join_spaced(text))
+    return " ".join(spelling.shorten_repeats(text).split())

@@ -1,0 +1,1 @@
+"""A recipe and label files in, a bundle out."""

@@ -1,0 +1,47 @@
+"""A recipe: the TOML file that says what to train, on what, and how."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from offramp_models.errors import OfframpError
+from offramp_models.families.settings import Count, EncoderSettings, Schedule, Settings
+
+RECIPES = Path(__file__).parent.parent / "recipes"
+
+Passes = Annotated[float, msgspec.Meta(ge=0, le=1000)]
+
+
+class Data(Settings, frozen=True):
+    passes: Passes = 3
+    """Over each file that `sources` does not name."""
+    sources: dict[str, Passes] = msgspec.field(default_factory=dict)
+    """Passes by file name, without extensions. A file with 0 is not used at all."""
+    not_for_dev: frozenset[str] = frozenset()
+    """Files whose labels mean something else than OFF, and so must not set thresholds."""
+    dev_rows: Count = 2000
+    """The most that one file gives to calibration."""
+
+    def passes_over(self, source: str) -> float:
+        return self.sources.get(source, self.passes)
+
+
+class Recipe(Settings, frozen=True):
+    encoder: EncoderSettings
+    name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]{1,40}$")] = "custom"
+    training: Schedule = Schedule()
+    data: Data = Data()
+
+
+def read_recipe(name_or_path: str) -> Recipe:
+    built_in = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+    path = built_in.get(name_or_path, Path(name_or_path))
+    try:
+        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe)
+    except OSError:
+        raise OfframpError(
+            f'no recipe "{name_or_path}". Give a TOML file, or one of: {", ".join(built_in)}'
+        ) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise OfframpError(f"recipe {path}: {error}") from None

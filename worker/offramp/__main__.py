@@ -1,0 +1,3 @@
+from offramp.cli.app import main
+
+main()

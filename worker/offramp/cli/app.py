@@ -1,0 +1,61 @@
+"""The `offramp` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated, NoReturn
+
+import typer
+from typer.core import TyperGroup, TyperOption
+
+from offramp.cli import broker, classify, demo, evaluate, run, train
+from offramp.cli.terminal import printable
+from offramp_models.errors import OfframpError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for function in (
+    demo.demo,
+    broker.broker,
+    run.run,
+    classify.classify,
+    evaluate.evaluate,
+    train.train,
+):
+    app.command()(function)
+
+
+@app.callback(invoke_without_command=True)
+def _offramp(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Offensive-language verdicts for a Kafka stream of posts, in many languages."""
+    if context.invoked_subcommand is None:
+        typer.echo(version("offramp") if show_version else context.get_help())
+
+
+def command_line() -> TyperGroup:
+    """The commands, with an OFFRAMP_* variable for each of their flags."""
+    group = typer.main.get_command(app)
+    assert isinstance(group, TyperGroup)
+    for command in group.commands.values():
+        for option in command.params:
+            if isinstance(option, TyperOption):
+                option.envvar = "OFFRAMP" + option.opts[0][1:].replace("-", "_").upper()
+                option.show_envvar = False
+    return group
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(command_line()(prog_name="offramp", standalone_mode=False))
+    except OfframpError as error:
+        _fail(str(error))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')}. See --help")
+    except typer.Abort:
+        sys.exit(130)
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""A throwaway Apache Kafka, for the demo and the tests."""

@@ -1,0 +1,100 @@
+"""Posts to verdicts. Every interface goes through here."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+
+from offramp.messages import Post, Verdict
+from offramp.policy.document import DEFAULT_BETA, DEFAULT_SHARE, Policy
+from offramp_models import bundle
+from offramp_models.errors import OfframpError
+from offramp_models.runtime.devices import Device
+from offramp_models.runtime.model import load
+from offramp_models.scores import Scores
+from offramp_models.text.cleaning import MAX_CHARACTERS
+
+_CHUNK_POSTS = 2048
+_CHUNK_CHARACTERS = 500_000
+
+
+class Moderator:
+    """A model under a policy. One instance can be shared between threads.
+
+    Args:
+        model: A directory written by `offramp train`. None for the bundle in the package.
+        device: "auto" takes a GPU if there is one and torch is installed.
+        beta: Thresholds maximise Fβ: above 1 leans toward recall, below 1 toward precision.
+        expected_share: The share of posts that are offensive, on which the best threshold depends.
+        threads: For scoring on the CPU. None for one on each core.
+    """
+
+    def __init__(
+        self,
+        model: str | PathLike[str] | None = None,
+        *,
+        device: Device = "auto",
+        beta: float = DEFAULT_BETA,
+        expected_share: float = DEFAULT_SHARE,
+        threads: int | None = None,
+    ):
+        self.policy = Policy(beta, expected_share)
+        self.model = load(Path(model or bundle.DEFAULT), device, threads)
+        self.thresholds = self.policy.resolve(self.model)
+
+    def moderate(self, posts: Iterable[str | Post]) -> list[Verdict]:
+        """A verdict for each post, in order."""
+        return [verdict for verdicts, _ in self.in_chunks(posts) for verdict in verdicts]
+
+    def in_chunks(self, posts: Iterable[str | Post]) -> Iterator[tuple[list[Verdict], Scores]]:
+        """The same verdicts in bounded memory, a chunk at a time, with the logits behind them."""
+        if isinstance(posts, str):
+            raise TypeError("expected a list of posts, not one string")
+        for chunk in _chunks(map(_checked, posts, itertools.count(1))):
+            yield self._judge(chunk)
+
+    def _judge(self, posts: list[Post]) -> tuple[list[Verdict], Scores]:
+        prepared = self.model.prepare([post.text for post in posts], [post.lang for post in posts])
+        scores = self.model.score(prepared)
+        decisions = self.thresholds.decide(scores, prepared.langs)
+        types, targets = scores.types(), scores.targets()
+        verdicts = []
+        for row, post in enumerate(posts):
+            off = decisions.labels[row] == "OFF"
+            verdicts.append(
+                Verdict(
+                    id=post.id,
+                    label=decisions.labels[row],
+                    score=decisions.scores[row],
+                    type=types[row] if off else None,
+                    target=targets[row] if off and types[row] == "TIN" else None,
+                    action="review" if off else "allow",
+                    lang=prepared.langs[row],
+                    threshold=decisions.thresholds[row],
+                    model=self.model.id,
+                    policy=self.thresholds.policy,
+                    source=post.source,
+                )
+            )
+        return verdicts, scores
+
+
+def _checked(given: str | Post, number: int) -> Post:
+    post = given if isinstance(given, Post) else Post(given)
+    if not isinstance(post.text, str):
+        raise TypeError(f"post {number} is {type(post.text).__name__}, not a string")
+    if len(post.text) > MAX_CHARACTERS:
+        raise OfframpError(f"post {number} has over {MAX_CHARACTERS:,} characters. Split it")
+    return post
+
+
+def _chunks(posts: Iterable[Post]) -> Iterator[list[Post]]:
+    chunk, characters = [], 0
+    for post in posts:
+        chunk.append(post)
+        characters += len(post.text)
+        if len(chunk) == _CHUNK_POSTS or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

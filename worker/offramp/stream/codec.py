@@ -1,0 +1,100 @@
+"""Kafka records to posts, and verdicts and dead letters to Kafka records."""
+
+import json
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+from aiokafka import ConsumerRecord
+from msgspec import Struct
+
+from offramp.messages import Post, Source, Verdict, post_id
+from offramp.stream.settings import Fields
+from offramp_models.text.cleaning import MAX_CHARACTERS
+
+Reason = Literal["not_utf8", "invalid_json", "no_text", "text_too_long", "verdict_too_large"]
+Headers = Sequence[tuple[str, bytes | None]]
+
+_TRACE_HEADERS = frozenset({"traceparent", "tracestate", "baggage", "b3", "uber-trace-id"})
+_TRACE_PREFIXES = ("x-b3-", "x-datadog-")
+_OWN_PREFIX = "offramp."
+
+
+class Reject(Struct, frozen=True):
+    """Why a message gets no verdict. Never quotes the message."""
+
+    reason: Reason
+    detail: str
+
+
+class Outgoing(Struct, frozen=True):
+    key: bytes | None
+    value: bytes
+    headers: Headers
+
+
+def decode(record: ConsumerRecord, fields: Fields) -> Post | Reject:
+    try:
+        content = record.value.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        return Reject("not_utf8", f"byte {error.start} is not UTF-8")
+    if fields.format == "text":
+        return _post(record, content, None, None)
+    try:
+        # Not msgspec, which refuses the half of an emoji that a client leaves by cutting a post.
+        document = json.loads(content)
+    except json.JSONDecodeError as error:
+        return Reject("invalid_json", f"not JSON at character {error.pos}")
+    except (ValueError, RecursionError):
+        return Reject("invalid_json", "nested too deeply, or holds too long a number")
+    text = _at(document, fields.text)
+    if not isinstance(text, str):
+        return Reject("no_text", f'no string at "{fields.text}"; see --text-field')
+    return _post(record, text, _at(document, fields.id), fields.lang and _at(document, fields.lang))
+
+
+def encode_verdict(record: ConsumerRecord, verdict: Verdict) -> Outgoing:
+    traces = [
+        (name, value)
+        for name, value in record.headers
+        if name.lower() in _TRACE_HEADERS or name.lower().startswith(_TRACE_PREFIXES)
+    ]
+    return Outgoing(record.key, msgspec.json.encode(verdict), traces)
+
+
+def dead_letter(record: ConsumerRecord, reject: Reject) -> Outgoing:
+    kept = [(name, value) for name, value in record.headers if not name.startswith(_OWN_PREFIX)]
+    return Outgoing(record.key, record.value, [*kept, *_explanation(record, reject)])
+
+
+def bare_dead_letter(record: ConsumerRecord, reject: Reject) -> Outgoing:
+    """For a message that the dead-letter topic has no room for."""
+    return Outgoing(None, b"", _explanation(record, reject))
+
+
+def _post(record: ConsumerRecord, text: str, id_: object, lang: object) -> Post | Reject:
+    if len(text) > MAX_CHARACTERS:
+        return Reject("text_too_long", f"{len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
+    return Post(text, post_id(id_), lang if isinstance(lang, str) else None, _source(record))
+
+
+def _at(document: object, path: str) -> object:
+    for step in path.split("."):
+        if isinstance(document, dict):
+            document = document.get(step)
+        elif isinstance(document, list) and step.isdecimal() and int(step) < len(document):
+            document = document[int(step)]
+        else:
+            return None
+    return document
+
+
+def _source(record: ConsumerRecord) -> Source:
+    return Source(record.topic, record.partition, record.offset)
+
+
+def _explanation(record: ConsumerRecord, reject: Reject) -> Headers:
+    return [
+        (f"{_OWN_PREFIX}cause", f"{reject.reason}: {reject.detail}".encode()),
+        (f"{_OWN_PREFIX}source", msgspec.json.encode(_source(record))),
+    ]

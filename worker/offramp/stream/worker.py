@@ -1,0 +1,107 @@
+"""The loop: while a thread scores one batch, the last is delivered and the next is fetched."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import AsyncExitStack, suppress
+
+import structlog
+from aiokafka.errors import KafkaError
+
+from offramp.messages import Verdict
+from offramp.moderator import Moderator
+from offramp.stream.batch import Batch
+from offramp.stream.cluster import Survey
+from offramp.stream.intake import Intake
+from offramp.stream.metrics import Metrics
+from offramp.stream.probes import Health
+from offramp.stream.settings import Settings
+from offramp.stream.sink import Sink
+
+log = structlog.get_logger()
+
+_LAG_SECONDS = 2
+_GOODBYE_SECONDS = 2
+
+
+class DrainTimeoutError(Exception):
+    """The work in hand was not committed in time, and will be done again."""
+
+
+class Worker:
+    def __init__(
+        self,
+        settings: Settings,
+        survey: Survey,
+        moderator: Moderator,
+        metrics: Metrics,
+        health: Health,
+    ):
+        self._settings, self._moderator = settings, moderator
+        self._metrics, self._health = metrics, health
+        self._intake = Intake(settings, survey.ends)
+        self._sink = Sink(settings, survey.limits)
+        self._scored: asyncio.Queue[tuple[Batch, list[Verdict]]] = asyncio.Queue(maxsize=1)
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Work until `stop` is set, then drain. Any failure ends it with nothing more committed."""
+        async with AsyncExitStack() as stack:
+            for client in self._sink, self._intake:
+                stack.push_async_callback(_close, client)
+                await client.start()
+            try:
+                async with asyncio.TaskGroup() as group:
+                    jobs = self._score(stop), self._deliver(), self._beat(), self._watch_lag()
+                    tasks = [group.create_task(job) for job in jobs]
+                    await stop.wait()
+                    await self._drain()
+                    for task in tasks:
+                        task.cancel()
+            except ExceptionGroup as failures:
+                raise failures.exceptions[0] from None
+
+    async def _score(self, stop: asyncio.Event) -> None:
+        while batch := await self._intake.next_batch():
+            self._health.scoring_since = time.monotonic()
+            with self._metrics.stages.labels("score").time():
+                posts = [post for _, post in batch.posts]
+                verdicts = await asyncio.to_thread(self._moderator.moderate, posts)
+            self._health.scoring_since = None
+            await self._scored.put((batch, verdicts))
+        stop.set()
+
+    async def _deliver(self) -> None:
+        while True:
+            batch, verdicts = await self._scored.get()
+            with self._metrics.stages.labels("deliver").time():
+                sent, rejects = await self._sink.deliver(batch, verdicts)
+            self._metrics.count(batch, sent, rejects)
+            with self._metrics.stages.labels("commit").time():
+                await self._intake.commit(batch)
+            if rejects:
+                log.warning("dead letters", reasons=Counter(reject.reason for reject in rejects))
+            log.debug("batch done", verdicts=len(sent))
+
+    async def _drain(self) -> None:
+        log.info("draining")
+        self._health.ready = False
+        try:
+            await asyncio.wait_for(self._intake.drain(), self._settings.drain_seconds)
+        except TimeoutError:
+            raise DrainTimeoutError from None
+
+    async def _beat(self) -> None:
+        while True:
+            self._health.last_beat, self._health.ready = time.monotonic(), self._intake.joined
+            await asyncio.sleep(0.1)
+
+    async def _watch_lag(self) -> None:
+        while True:
+            with suppress(KafkaError):
+                self._metrics.lag.set(await self._intake.lag())
+            await asyncio.sleep(_LAG_SECONDS)
+
+
+async def _close(client: Sink | Intake) -> None:
+    """With the broker away, aiokafka would wait for ever."""
+    await asyncio.wait([asyncio.create_task(client.stop())], timeout=_GOODBYE_SECONDS)
