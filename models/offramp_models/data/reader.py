@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from offramp_models.data.examples import Example, Split
 from offramp_models.data.delimited import column_name
+from offramp_models.data.examples import Example, Split
 from offramp_models.data.tables import Row, Table, read_table
 from offramp_models.errors import OfframpError
 from offramp_models.scores import Label, Target, Type

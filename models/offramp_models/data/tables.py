@@ -52,7 +52,8 @@ def read_table(path: Path, text_columns: Collection[str], *, plain_lines: bool =
         return Table(name, list(_json_rows(content, name)))
     lines = list(io.StringIO(content, newline=""))
     header = find_header(lines, text_columns)
-    plain = plain_lines and suffix not in (".csv", ".tsv") and not (header and header.unmistakable)
+    headed = header and header.unmistakable and header.line == 1
+    plain = plain_lines and suffix not in (".csv", ".tsv") and not headed
     if plain or not content.strip():
         column = next(iter(text_columns))
         return Table(name, [Row(number, {column: line}) for number, line in _lines(content)])

@@ -10,10 +10,11 @@ import floret
 
 from offramp_models.bundle import TaggerPart
 from offramp_models.data.examples import Example
-from offramp_models.text.language import LABEL_PREFIX, words_of
+from offramp_models.text.language import LABEL_PREFIX, Tagger, words_of
 
 _FEWEST_ROWS = 500
 _ROWS_EACH = 8000
+_SURELY_MISFILED = 0.7
 # floret writes fastText's format with two more settings in the header, `mode` and `hashCount`.
 _FLORET_SETTINGS = slice(52, 60)
 
@@ -27,11 +28,18 @@ def fit_tagger(examples: Sequence[Example], directory: Path) -> TaggerPart | Non
     langs = sorted(lang for lang in texts if len(texts[lang]) >= _FEWEST_ROWS)
     if len(langs) < 2:
         return None
-    rng = random.Random(0)
+    rng, general = random.Random(0), Tagger()
+
+    def misfiled(words: str, lang: str) -> bool:
+        """A set in one language holds rows in others, above all English."""
+        guess, confidence = general.general_guess(words)
+        return guess != lang and guess in langs and confidence >= _SURELY_MISFILED
+
     lines = [
         f"{LABEL_PREFIX}{lang} {words}\n"
         for lang in langs
         for words in rng.sample(sorted(texts[lang]), min(len(texts[lang]), _ROWS_EACH))
+        if not misfiled(words, lang)
     ]
     rng.shuffle(lines)
     part = TaggerPart(langs)

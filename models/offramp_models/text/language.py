@@ -21,7 +21,9 @@ _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]*+")
 _TAG = regex.compile(r"(?ai)([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_][a-z\d]{1,8}){0,4}")
 _ROMANISED = {"hi", "ur"}
 _ENOUGH_CHARACTERS = 1000
-_SURE = 0.5
+_SURE = 0.9
+_SURE_OF_ANOTHER = 0.6
+"""Of a language that the bundle's own model could not have named."""
 
 
 def standard_tag(given: str | None) -> str | None:
@@ -52,10 +54,12 @@ class Tagger:
         words = words_of(cleaned)
         if not words:
             return UNDETERMINED
-        general, confidence = _best(self._general, words)
-        if self._own is None or (general not in self._own_langs and confidence >= _SURE):
-            return general
-        return _best(self._own, words)[0]
+        lang, confidence = self.general_guess(words)
+        sure = confidence >= (_SURE if lang in self._own_langs else _SURE_OF_ANOTHER)
+        return lang if sure or self._own is None else _best(self._own, words)[0]
+
+    def general_guess(self, words: str) -> tuple[str, float]:
+        return _best(self._general, words)
 
 
 def _best(model: Any, words: str) -> tuple[str, float]:

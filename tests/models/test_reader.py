@@ -1,0 +1,114 @@
+import gzip
+
+import pytest
+
+from offramp_models.data.reader import Columns, read_labels, read_posts
+from offramp_models.errors import OfframpError
+
+EXPECTED = [('she said "hi", twice', "NOT"), ("go away", "OFF")]
+CSV = 'text,label\n"she said ""hi"", twice",NOT\ngo away,OFF\n'
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, content):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+def labels(path, **columns):
+    return [(row.text, row.label) for row in read_labels([path], Columns(**columns))]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.csv", CSV),
+        ("zipped.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
+        ("windows.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
+        ("titled.csv", "Comments\nExported today, by Sam\n\n" + CSV),
+        ("gaps.csv", CSV.replace("NOT\n", "NOT\n\n,\n")),
+        ("joined.csv", CSV.replace("NOT\n", "NOT\ntext,label\n")),
+        ("semicolons.csv", 'Tweet; Label\n"she said ""hi"", twice"; not\ngo away; Off \n'),
+        ("numbers.csv", CSV.replace("NOT", "0").replace("OFF", "1")),
+        ("spreadsheet.tsv", 'text\tlabel\n"she said ""hi"", twice"\tNOT\ngo away\tOFF\n'),
+        ("research.tsv", 'id\ttweet\tsubtask_a\n1\tshe said "hi", twice\tNOT\n2\tgo away\tOFF'),
+        (
+            "rows.jsonl",
+            '{"Text": "she said \\"hi\\", twice", "label": false}\n\n'
+            '{"text": "go away", "label": 1}',
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_file_reads_the_same_however_it_was_saved(saved, name, content):
+    assert labels(saved(name, content)) == EXPECTED
+
+
+def test_stray_quotes_in_a_tsv_swallow_no_row(saved):
+    path = saved("a.tsv", 'text\tlabel\n"open\tOFF\nmiddle\tNOT\nclose"\tNOT\n')
+    assert labels(path) == [('"open', "OFF"), ("middle", "NOT"), ('close"', "NOT")]
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_quoted_post_may_span_lines(saved, delimiter):
+    path = saved("a.csv", 'label,text\nOFF,"one\ntwo\u2028three"\n'.replace(",", delimiter))
+    assert labels(path) == [("one\ntwo\u2028three", "OFF")]
+
+
+def test_flags_name_unusual_columns_and_labels(saved):
+    path = saved("a.csv", "What They Wrote,verdict\nx,hate\ny,rude\nz,fine\n")
+    found = labels(path, text="what they wrote", label="Verdict", off_values=("hate", "RUDE"))
+    assert found == [("x", "OFF"), ("y", "OFF"), ("z", "NOT")]
+
+
+def test_type_target_language_and_split_are_read(saved):
+    content = "text,a,b,c,lang,split\nx,OFF,TIN,grp,ur-Latn,validation\ny,NOT,NULL,,,\n"
+    first, second = read_labels([saved("forum.csv", content).parent], Columns())
+    assert (first.type, first.target, first.lang, first.split) == ("TIN", "GRP", "ur-Latn", "dev")
+    assert (second.type, second.target, second.lang, second.split) == (None, None, None, None)
+    assert first.source == "forum"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.tsv", "go away\t1\n", "--text-column"),
+        ("a.csv", "text,stars\nx,1\n", 'it has "text", "stars". Name one with --label-column'),
+        ("a.csv", "text,label\nx,1\ny,2\n", 'line 3: the label "2".*--off-value'),
+        ("a.csv", "text,label\nx,\n", "line 2: no label"),
+        ("a.csv", "text,label\nwell, no,NOT\n", "line 2: 3 cells"),
+        ("a.csv", 'text,label\nx,NOT\n"open,NOT\ny,OFF\n', "line 3: a quote is left open"),
+        ("a.csv", "text,label,Label\nx,1,0\n", "two columns have one name"),
+        ("a.csv", "text,label\ncafé,NOT\n".encode("cp1252"), "line 2: not UTF-8"),
+        ("a.csv", "text,label\n", "has no rows"),
+        ("a.csv.gz", b"not gzip", "cannot read"),
+        ("a.jsonl", '{"text": "x", "label": 1}\n{"text": ', "line 2: not a JSON object"),
+        ("a.jsonl", '{"text": null, "label": 1}', 'line 1: "text" is missing or not a string'),
+        pytest.param("a.csv", f"text,label\n{'x' * 200_000},0", "line 2: .*100,000", id="long"),
+    ],
+)
+def test_a_bad_file_gets_a_message_that_names_the_cause(saved, name, content, message):
+    with pytest.raises(OfframpError, match=message):
+        labels(saved(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        (
+            "a.txt",
+            'comment, please\n\n"half quoted\ntext\n',
+            ["comment, please", '"half quoted', "text"],
+        ),
+        ("a.txt", "hello\npost,please\nbye\n", ["hello", "post,please", "bye"]),
+        ("a.txt", "id,text\n1,hello\n", ["hello"]),
+        ("a.csv", 'text\nwell, no\n"one\ntwo"\n', ["well, no", "one\ntwo"]),
+        ("a.csv", "", []),
+    ],
+)
+def test_posts_need_no_labels(saved, name, content, texts):
+    assert [row.text for row in read_posts(saved(name, content), Columns())] == texts

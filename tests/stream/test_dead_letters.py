@@ -1,0 +1,66 @@
+import json
+
+SECRET = "xylophone"
+BAD = [
+    (b'{"text": "xylophone', "invalid_json"),
+    (b"", "invalid_json"),
+    (b"[" * 100_000, "invalid_json"),
+    (b'{"text": "xylophone \xff"}', "not_utf8"),
+    (b'{"body": "xylophone"}', "no_text"),
+    (b'{"text": null}', "no_text"),
+    (b'{"text": 5}', "no_text"),
+    (b'["xylophone"]', "no_text"),
+    (b'{"text": "%s"}' % (b"xylophone " * 10_001), "text_too_long"),
+]
+
+
+def cause(letter):
+    return dict(letter.headers())["offramp.cause"].decode().partition(":")[0]
+
+
+def test_bad_messages_become_dead_letters_and_their_neighbours_get_verdicts(deployment, kafka):
+    options = {"partition": 0, "key": b"k", "headers": [("origin", b"app"), ("empty", None)]}
+    for number, (value, _) in enumerate(BAD):
+        deployment.send([(value, options), ({"id": number, "text": SECRET}, options)])
+    logs = deployment.run_to_end("--log-level=debug").stderr
+
+    assert [verdict["id"] for verdict in deployment.verdicts()] == list(range(len(BAD)))
+    letters = kafka.read(deployment.dead)
+    assert [(letter.value(), cause(letter)) for letter in letters] == BAD
+    for number, letter in enumerate(letters):
+        assert (letter.key(), letter.headers()[:2]) == (b"k", options["headers"])
+        source = json.loads(dict(letter.headers())["offramp.source"])
+        assert source == {"topic": deployment.input, "partition": 0, "offset": 2 * number}
+    assert "dead letters" in logs
+    assert SECRET not in logs
+
+
+def test_odd_but_usable_posts_get_verdicts_and_tombstones_are_skipped(deployment, kafka):
+    odd = [
+        rb'{"id": "\ud83d", "text": "cut \ud83d"}',
+        rb'{"id": {"a": 1}, "text": "\u0000"}',
+        b'\xef\xbb\xbf{"id": 123456789012345678901234567890, "text": ""}',
+        None,
+    ]
+    deployment.send((value, {"partition": 0, "key": b"k"}) for value in odd)
+    deployment.run_to_end()
+    ids = [verdict["id"] for verdict in deployment.verdicts()]
+    assert ids == ["\\ud83d", '{"a": 1}', 123456789012345678901234567890]
+    assert (kafka.size(deployment.dead), deployment.committed()) == (0, 4)
+
+
+def test_the_largest_message_is_kept_whole(deployment, kafka):
+    largest = b"x" * 1_048_500
+    deployment.send([largest], **{"message.max.bytes": 2_000_000})
+    deployment.run_to_end()
+    assert [letter.value() for letter in kafka.read(deployment.dead)] == [largest]
+
+
+def test_what_a_topic_has_no_room_for_still_leaves_a_dead_letter(deployment, kafka):
+    deployment.output, dead = (kafka.topic(1, {"max.message.bytes": 2000}) for _ in range(2))
+    deployment.send([{"id": "x" * 3000, "text": "hello"}, *[{"text": "hello"}] * 100])
+    deployment.run_to_end(f"--dead-letter={dead}")
+    (letter,) = kafka.read(dead)
+    assert (letter.value(), cause(letter)) == (b"", "verdict_too_large")
+    assert [name for name, _ in letter.headers()] == ["offramp.cause", "offramp.source"]
+    assert deployment.produced() == 100

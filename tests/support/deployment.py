@@ -1,0 +1,87 @@
+import subprocess
+import urllib.error
+import urllib.request
+import uuid
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from offramp.local.broker import free_port
+from support.processes import OFFRAMP, json_lines, offramp, wait_until
+
+
+class Deployment:
+    """Fresh topics and a group, and the workers started on them."""
+
+    def __init__(self, kafka, directory):
+        self.kafka, self.directory, self.workers = kafka, directory, []
+        self.input, self.output, self.group = kafka.topic(), kafka.topic(), uuid.uuid4().hex
+
+    @property
+    def dead(self):
+        return f"{self.output}.dead"
+
+    @property
+    def command(self):
+        names = f"--input={self.input}", f"--output={self.output}", f"--group={self.group}"
+        return ["run", f"--brokers={self.kafka.address}", *names]
+
+    def send(self, messages, **config):
+        self.kafka.send(self.input, messages, **config)
+
+    def run_to_end(self, *flags, **options):
+        return offramp(*self.command, "--until-end", *flags, timeout=240, **options)
+
+    def start(self, *flags):
+        self.workers.append(
+            Worker([*self.command, *flags], self.directory / f"{len(self.workers)}.log")
+        )
+        return self.workers[-1]
+
+    def verdicts(self):
+        return self.kafka.verdicts(self.output)
+
+    def produced(self):
+        return self.kafka.size(self.output)
+
+    def committed(self):
+        return self.kafka.committed(self.group, self.input)
+
+
+class Worker:
+    def __init__(self, arguments, log):
+        self.port, self.log = free_port(), log
+        listening = "--metrics-host=127.0.0.1", f"--metrics-port={self.port}"
+        with log.open("w") as errors:
+            self.process = subprocess.Popen([*OFFRAMP, *arguments, *listening], stderr=errors)
+
+    def get(self, path):
+        try:
+            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}") as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            with error:
+                return error.code, ""
+        except OSError:
+            return None, ""
+
+    def wait_ready(self):
+        wait_until(lambda: self.get("/readyz")[0] == 200)
+        return self
+
+    def samples(self, name):
+        families = text_string_to_metric_families(self.get("/metrics")[1])
+        return [sample for family in families for sample in family.samples if sample.name == name]
+
+    def metric(self, name, **labels):
+        return sum(s.value for s in self.samples(name) if labels.items() <= s.labels.items())
+
+    def events(self):
+        return json_lines(self.log.read_text())
+
+    def terminate(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

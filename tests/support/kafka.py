@@ -1,0 +1,95 @@
+"""The broker as a user starts it, seen through confluent-kafka and not the worker's own client."""
+
+import json
+import subprocess
+import uuid
+from contextlib import closing
+
+from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from support.processes import OFFRAMP, wait_until
+
+
+class Kafka:
+    def __init__(self, directory):
+        self.directory, self.port = directory, 0
+
+    def start(self, *arguments):
+        command = [*OFFRAMP, "broker", f"--port={self.port}", f"--dir={self.directory}", *arguments]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.address = self.process.stdout.readline().strip()
+        assert self.address, "the broker did not start"
+        self.port = int(self.address.rpartition(":")[2])
+        self.config = {"bootstrap.servers": self.address, "log_level": 0}
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        self.process.stdout.close()
+        return self.process.wait(60)
+
+    def topics(self):
+        return AdminClient(self.config).list_topics(timeout=30).topics
+
+    def topic(self, partitions=3, config=None):
+        name, admin = f"topic-{uuid.uuid4().hex[:8]}", AdminClient(self.config)
+        admin.create_topics([NewTopic(name, partitions, 1, config=config or {})])[name].result(30)
+        wait_until(lambda: name in self.topics())
+        return name
+
+    def send(self, topic, messages, **config):
+        """Each message is a post, or a tuple of a value and `produce`'s other arguments."""
+        producer = Producer({**self.config, "enable.idempotence": True, **config})
+        failures = []
+        for message in messages:
+            value, options = message if isinstance(message, tuple) else (message, {})
+            value = json.dumps(value) if isinstance(value, dict) else value
+            while len(producer) > 50_000:
+                producer.poll(0.1)
+            producer.produce(
+                topic,
+                value,
+                on_delivery=lambda error, _: error and failures.append(error),
+                **options,
+            )
+        assert producer.flush(60) == 0
+        assert failures == []
+
+    def read(self, topic):
+        """All that the topic holds now."""
+        partitions = self._partitions(topic)
+        messages, ended = [], set()
+        with self._consumer("witness") as consumer:
+            consumer.assign([TopicPartition(topic, part.partition, 0) for part in partitions])
+            while len(ended) < len(partitions):
+                for message in consumer.consume(1000, 0.05):
+                    if not message.error():
+                        messages.append(message)
+                    elif message.error().code() == KafkaError._PARTITION_EOF:
+                        ended.add(message.partition())
+        return messages
+
+    def verdicts(self, topic):
+        return [json.loads(message.value()) for message in self.read(topic)]
+
+    def size(self, topic):
+        with self._consumer("witness") as consumer:
+            ends = (consumer.get_watermark_offsets(part, 30)[1] for part in self._partitions(topic))
+            return sum(ends)
+
+    def committed(self, group, topic):
+        with self._consumer(group) as consumer:
+            offsets = consumer.committed(self._partitions(topic), 30)
+        return sum(max(0, part.offset) for part in offsets)
+
+    def _partitions(self, topic):
+        return [TopicPartition(topic, number) for number in self.topics()[topic].partitions]
+
+    def _consumer(self, group):
+        options = {
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "fetch.wait.max.ms": 10,
+        }
+        return closing(Consumer({**self.config, "group.id": group, **options}))
