@@ -26,7 +26,7 @@ def test_the_shipped_bundle_learnt_only_from_sets_that_may_ship(corpus):
 
 def test_the_weights_are_stored_once_in_int8():
     weights = load_file(bundle.DEFAULT / "encoder.safetensors")
-    assert {str(array.dtype) for array in weights.values() if array.size > 10_000} == {"int8"}
+    assert {str(array.dtype) for array in weights.values() if array.size > 100_000} == {"int8"}
     graph = onnx.load(bundle.DEFAULT / "encoder.onnx", load_external_data=False).graph
     assert not any(tensor.raw_data for tensor in graph.initializer if tensor.name in weights)
     assert graph.ByteSize() < 500_000

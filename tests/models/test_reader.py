@@ -87,7 +87,8 @@ def test_type_target_language_and_split_are_read(saved):
         ("a.csv", "text,label\n", "has no rows"),
         ("a.csv.gz", b"not gzip", "cannot read"),
         ("a.jsonl", '{"text": "x", "label": 1}\n{"text": ', "line 2: not a JSON object"),
-        ("a.jsonl", '{"text": null, "label": 1}', 'line 1: "text" is missing or not a string'),
+        ("a.jsonl", '{"text": 5, "label": 1}', 'line 1: "text" is missing or not a string'),
+        ("a.csv", "text,label\n,0\n,1\n", 'no post in "text"'),
         pytest.param("a.csv", f"text,label\n{'x' * 200_000},0", "line 2: .*100,000", id="long"),
     ],
 )

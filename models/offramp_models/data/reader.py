@@ -1,6 +1,5 @@
 """Posts and labels from the files that people have."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TypeVar
 
 from offramp_models.data.delimited import column_name
 from offramp_models.data.examples import Example, Split
-from offramp_models.data.tables import Row, Table, read_table
+from offramp_models.data.tables import Row, Table, quoted, read_table
 from offramp_models.errors import OfframpError
 from offramp_models.scores import Label, Target, Type
 from offramp_models.text.cleaning import MAX_CHARACTERS
@@ -102,6 +101,10 @@ def _examples(path: Path, columns: Columns) -> Iterator[Example]:
     table, text = _read(path, columns, plain_lines=False)
     if not table.rows:
         raise OfframpError(f"{table.name} has no rows")
+    if not any(row.cells.get(text) for row in table.rows):
+        raise OfframpError(
+            f'{table.name} has no post in "{text}". Name a column with --text-column'
+        )
     label = _required(table, columns.label, _LABEL_COLUMNS, "--label-column")
     labels = _label_spellings(table, label, columns.off_values)
     type_ = table.column(_TYPE_COLUMNS) or _column_of(table, "type", _TYPES)
@@ -115,7 +118,7 @@ def _examples(path: Path, columns: Columns) -> Iterator[Example]:
         if written not in labels:
             raise table.mistake(
                 row,
-                f"the label {json.dumps(written[:40])} is neither OFF nor NOT. "
+                f"the label {quoted(written)} is neither OFF nor NOT. "
                 "Correct it, or name each label that means OFF with --off-value"
                 if written
                 else f'no label in "{label}". Fill it in or remove the row',
@@ -172,7 +175,7 @@ def _choice(table: Table, row: Row, column: str | None, values: Mapping[str, T])
     written = _cell(row, column)
     if written not in values and written not in _BLANK:
         allowed = ", ".join(sorted({str(value) for value in values.values()}))
-        raise table.mistake(row, f'"{column}" is {json.dumps(written[:40])}. Use one of {allowed}')
+        raise table.mistake(row, f'"{column}" is {quoted(written)}. Use one of {allowed}')
     return values.get(written)
 
 

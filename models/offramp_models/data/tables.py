@@ -33,11 +33,15 @@ class Table:
         return next((name for name in names if any(name in row.cells for row in self.rows)), None)
 
     def columns(self) -> str:
-        names = itertools.islice(self.rows[0].cells, 12)
-        return ", ".join(json.dumps(name[:40], ensure_ascii=False) for name in names)
+        return ", ".join(map(quoted, itertools.islice(self.rows[0].cells, 12)))
 
     def mistake(self, row: Row, message: str) -> OfframpError:
         return OfframpError(f"{self.name}, line {row.line}: {message}")
+
+
+def quoted(cell: str) -> str:
+    """The start of a cell, for a message."""
+    return json.dumps(cell[:40], ensure_ascii=False)
 
 
 def read_table(path: Path, text_columns: Collection[str], *, plain_lines: bool = False) -> Table:

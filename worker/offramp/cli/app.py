@@ -1,5 +1,6 @@
 """The `offramp` command."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated, NoReturn
@@ -46,6 +47,8 @@ def command_line() -> TyperGroup:
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         sys.exit(command_line()(prog_name="offramp", standalone_mode=False))
     except OfframpError as error:
