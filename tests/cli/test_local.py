@@ -63,6 +63,15 @@ def test_the_mirror_is_the_one_that_maven_would_choose(tmp_path, mirrors, chosen
     assert jars.maven_mirror(tmp_path / "settings.xml") == chosen
 
 
+def test_without_mvn_the_same_jars_are_fetched(tmp_path, monkeypatch):
+    usual = jars.kafka_jars(print)
+    monkeypatch.setattr(shutil, "which", lambda _: None)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    fetched = {file.name for file in jars.kafka_jars(print).iterdir()}
+    assert f"kafka-clients-{jars.KAFKA_VERSION}.jar" in fetched
+    assert fetched == {file.name for file in usual.iterdir()}
+
+
 def test_without_mvn_jars_come_from_the_mirror_once(tmp_path, monkeypatch):
     artifact = tmp_path / "mirror/example/thing/1"
     artifact.mkdir(parents=True)

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, strategies
 
-from offramp_models.text.cleaning import MAX_CHARACTERS, clean
+from offramp_models.text.cleaning import MAX_CHARACTERS, clean, too_long
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,7 @@ def test_markup_gives_way_to_words(post, cleaned):
         "ѕtuріd", "stυpιd", "ＳＴＵＰＩＤ", "𝐬𝐭𝐮𝐩𝐢𝐝", "ⓢⓣⓤⓟⓘⓓ", "ꜱᴛᴜᴘɪᴅ", "🆂🆃🆄🅿🅸🅳", "s̷t̷u̷p̷i̷d̷",
         "s\u0301\u0316\u0334tupid", "st\u200bu\u200dp\u00adi\ufeffd", "stu\x00pid", "stu\ud83dpid",
         "\u202estupid", "s t u p i d", "s.t.u.p.i.d", "S-T-U-P-I-D", "5tup1d", "$tup!d",
+        "s  t  u  p  i  d", "s\nt\nu\np\ni\nd", "s - t - u - p - i - d", "s t u p 1 d",
         "&#115;tupid", "stu<i></i>pid",
     ],
     ids=ascii,
@@ -57,6 +58,12 @@ def test_a_disguised_word_is_read_plainly(disguised):
         ("笨 蛋 啊", "笨蛋啊"),
         ("kiss my аѕѕ now", "kiss my ass now"),
         ("y o u  f o o l", "you fool"),
+        ("@ann cyкa тупая", "@user сука тупая"),
+        ("@ann хер", "@user хер"),
+        ("ты тупая cyka", "ты тупая сука"),
+        ("you @sshole, dumb @ss", "you asshole, dumb ass"),
+        ("b@stard.Go www...idiot", "bastard.go www..idiot"),
+        ("no!b1tch sh!t id!ot", "no!bitch shit idiot"),
         ("ΟΔΟΣ", "οδος"),
         ("İSTANBUL IŞIK", "istanbul ışık"),
         ("I met Erdoğan", "i met erdoğan"),
@@ -81,7 +88,10 @@ def test_each_script_is_restored_to_itself(post, cleaned):
         "tiếng việt rất đẹp",
         "👨\u200d👩\u200d👧 👍🏽 🇩🇰 🖕",
         "my 1st mp3 cost $5, or 100k in covid19 money",
-        "wow!great",
+        "wow!great oh!shit stop!it",
+        "5mins 3days 1million top5 iphone11",
+        "το youtube και το facebook messenger",
+        "il y a à manger, a i w domu",
     ],
 )
 def test_honest_text_is_unharmed(text):
@@ -97,9 +107,15 @@ def test_any_string_becomes_one_line_of_utf8(text):
 @pytest.mark.parametrize(
     "unit",
     ["<a ", '<a b="', "<a b=c ", "@a ", "@a@b.", "a.", "a ", "a1", "a!", "$", "&#1", "1",
-     "#aB", "aа", "\u0301\u0316", "\u0f73\u0f71\uff9e", "\u200d", "I ş", " "],
+     "#aB", "aа", "\u0301\u0316", "\u0f73\u0f71\uff9e", "\u200d", "I ş", " ", "!a", "a 1 "],
     ids=ascii,
 )  # fmt: skip
 def test_the_end_of_a_huge_repetitive_post_is_reached(unit):
     """At this length, a pattern that took quadratic time would not finish."""
-    assert clean(unit * (5 * MAX_CHARACTERS // len(unit)) + "\n\nthe end").endswith("the end")
+    assert clean(unit * (5 * MAX_CHARACTERS // len(unit)) + "é_\n\nthe end").endswith("the end")
+
+
+def test_the_limit_counts_what_a_post_expands_to():
+    assert not too_long("x…" * (MAX_CHARACTERS // 2))
+    assert too_long("x" * (MAX_CHARACTERS + 1))
+    assert too_long("\ufdfa" * 20_000)

@@ -53,6 +53,34 @@ def test_stray_quotes_in_a_tsv_swallow_no_row(saved):
     assert labels(path) == [('"open', "OFF"), ("middle", "NOT"), ('close"', "NOT")]
 
 
+def test_nor_do_they_beside_a_ragged_row(saved):
+    path = saved("a.tsv", 'label\ttext\nOFF\t"open\nNOT\tclose"\nNOT\tlast\t\n')
+    assert labels(path) == [('"open', "OFF"), ('close"', "NOT"), ("last", "NOT")]
+
+
+def test_a_post_that_is_a_columns_name_is_not_taken_for_the_header(saved):
+    path = saved("a.csv", "id, text, label\n1, first, OFF\n2,comment,NOT\n")
+    assert labels(path) == [("first", "OFF"), ("comment", "NOT")]
+    for headless in "1,first\n2,comment\n3,last\n", "first\npost\nlast\n":
+        with pytest.raises(OfframpError, match="add a header"):
+            read_posts(saved("a.csv", headless), Columns())
+
+
+def test_off_values_are_compared_by_value_and_leave_no_doubt(saved):
+    path = saved("a.csv", "text,label\nx,2.0\ny,0.0\n")
+    assert labels(path, off_values=("2",)) == [("x", "OFF"), ("y", "NOT")]
+    with pytest.raises(OfframpError, match='no label "3"'):
+        labels(path, off_values=("2", "3"))
+    with pytest.raises(OfframpError, match="line 3: no label"):
+        labels(saved("a.csv", "text,label\nx,2\ny,NULL\n"), off_values=("2",))
+
+
+def test_a_dotted_path_leads_into_json(saved):
+    path = saved("a.jsonl", '{"record": {"postText": "hi"}, "keys": [7]}')
+    (row,) = read_posts(path, Columns(text="record.postText", id="keys.0"))
+    assert (row.text, row.id) == ("hi", 7)
+
+
 @pytest.mark.parametrize("delimiter", [",", "\t"])
 def test_a_quoted_post_may_span_lines(saved, delimiter):
     path = saved("a.csv", 'label,text\nOFF,"one\ntwo\u2028three"\n'.replace(",", delimiter))
@@ -108,6 +136,8 @@ def test_a_bad_file_gets_a_message_that_names_the_cause(saved, name, content, me
         ("a.txt", "hello\npost,please\nbye\n", ["hello", "post,please", "bye"]),
         ("a.txt", "id,text\n1,hello\n", ["hello"]),
         ("a.csv", 'text\nwell, no\n"one\ntwo"\n', ["well, no", "one\ntwo"]),
+        ("a.txt", "nice,post\n", ["nice,post"]),
+        ("a.txt", "{hugs} for you\n", ["{hugs} for you"]),
         ("a.csv", "", []),
     ],
 )

@@ -49,6 +49,13 @@ def test_odd_but_usable_posts_get_verdicts_and_tombstones_are_skipped(deployment
     assert (kafka.size(deployment.dead), deployment.committed()) == (0, 4)
 
 
+def test_no_depth_of_nesting_in_an_id_stops_the_worker(deployment, kafka):
+    depths = range(900, 1100)
+    deployment.send(b'{"text": "hi", "id": %s}' % (b"[" * n + b"]" * n) for n in depths)
+    deployment.run_to_end()
+    assert deployment.produced() + kafka.size(deployment.dead) == len(depths)
+
+
 def test_the_largest_message_is_kept_whole(deployment, kafka):
     largest = b"x" * 1_048_500
     deployment.send([largest], **{"message.max.bytes": 2_000_000})

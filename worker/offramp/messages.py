@@ -45,4 +45,7 @@ def post_id(value: object) -> PostId:
     if isinstance(value, str):
         # JSON can escape half of a surrogate pair, which UTF-8 cannot carry.
         return value.encode(errors="backslashreplace").decode()
-    return value if value is None or type(value) is int else json.dumps(value)
+    try:
+        return value if value is None or type(value) is int else json.dumps(value)
+    except RecursionError:
+        return None

@@ -12,7 +12,7 @@ from offramp_models.errors import OfframpError
 from offramp_models.runtime.devices import Device
 from offramp_models.runtime.model import load
 from offramp_models.scores import Scores
-from offramp_models.text.cleaning import MAX_CHARACTERS
+from offramp_models.text.cleaning import MAX_CHARACTERS, too_long
 
 _CHUNK_POSTS = 2048
 _CHUNK_CHARACTERS = 500_000
@@ -83,7 +83,7 @@ def _checked(given: str | Post, number: int) -> Post:
     post = given if isinstance(given, Post) else Post(given)
     if not isinstance(post.text, str):
         raise TypeError(f"post {number} is {type(post.text).__name__}, not a string")
-    if len(post.text) > MAX_CHARACTERS:
+    if too_long(post.text):
         raise OfframpError(f"post {number} has over {MAX_CHARACTERS:,} characters. Split it")
     return post
 

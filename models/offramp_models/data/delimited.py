@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,7 +21,11 @@ class Header:
     delimiter: str
     names: list[str]
     unmistakable: bool
-    """Several names, set as no sentence is: not a title, and not a post like "comment, please"."""
+    """Several names, set as no sentence is: not a post like "comment, please"."""
+
+    @property
+    def width(self) -> int:
+        return sum(map(bool, self.names))
 
 
 def column_name(written: str) -> str:
@@ -28,16 +33,21 @@ def column_name(written: str) -> str:
 
 
 def find_header(lines: list[str], text_columns: Collection[str]) -> Header | None:
+    """The first line that names a column of posts, with nothing but titles above it."""
     csv.field_size_limit(2**31 - 1)
     found = []
-    for number, line in enumerate(lines[:_LINES_SEARCHED], 1):
-        for delimiter in _DELIMITERS:
+    for delimiter in _DELIMITERS:
+        widest_above = 0
+        for number, line in enumerate(lines[:_LINES_SEARCHED], 1):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             names = [column_name(cell) for cell in cells]
-            if not set(names).isdisjoint(text_columns):
-                unmistakable = sum(map(bool, names)) > 1 and f"{delimiter} " not in line
-                found.append(Header(number, delimiter, names, unmistakable))
-    return max(found, key=lambda header: header.unmistakable, default=None)
+            width, sentence = sum(map(bool, names)), f"{delimiter} " in line
+            if width > widest_above and not set(names).isdisjoint(text_columns):
+                found.append(Header(number, delimiter, names, width > 1 and not sentence))
+                widest_above = width
+            widest_above = max(widest_above, min(width, 1) if sentence else width)
+    # A title may be a column's name too, such as "Comments".
+    return min(found, key=lambda header: (header.width == 1, header.line), default=None)
 
 
 def delimited_rows(
@@ -61,15 +71,14 @@ def delimited_rows(
 
 def _records(lines: list[str], header: Header, name: str) -> list[_Record]:
     """Spreadsheets quote their TSV. Research data does not, and its posts have stray quotes."""
-    if header.delimiter == "\t":
-        unquoted = _parse(lines, header, name, quoted=False)
-        if all(len(cells) == len(header.names) for _, cells in unquoted):
-            try:
-                quoted = _parse(lines, header, name, quoted=True)
-            except OfframpError:
-                return unquoted
-            return quoted if len(quoted) == len(unquoted) or len(header.names) == 1 else unquoted
-    return _parse(lines, header, name, quoted=True)
+    if header.delimiter != "\t":
+        return _parse(lines, header, name, quoted=True)
+    with suppress(OfframpError):
+        records = _parse(lines, header, name, quoted=True)
+        # A cell with both a tab and a line break is two rows that stray quotes have joined.
+        if not any("\t" in cell and "\n" in cell for _, cells in records for cell in cells):
+            return records
+    return _parse(lines, header, name, quoted=False)
 
 
 def _parse(lines: list[str], header: Header, name: str, *, quoted: bool) -> list[_Record]:

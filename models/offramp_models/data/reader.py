@@ -10,7 +10,7 @@ from offramp_models.data.examples import Example, Split
 from offramp_models.data.tables import Row, Table, quoted, read_table
 from offramp_models.errors import OfframpError
 from offramp_models.scores import Label, Target, Type
-from offramp_models.text.cleaning import MAX_CHARACTERS
+from offramp_models.text.cleaning import MAX_CHARACTERS, too_long
 from offramp_models.text.language import standard_tag
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ _TARGET_COLUMNS = ("c", "subtask_c")
 _LANG_COLUMNS = ("lang", "language")
 _EXTENSIONS = (".csv", ".tsv", ".jsonl", ".ndjson")
 
-_OFF = ("off", "offensive", "offense", "hof", "toxic", "abusive", "1", "1.0", "true", "yes")
+_OFF = ("off", "offensive", "offense", "hof", "toxic", "abusive", "1", "true", "yes")
 _NOT = (
     "not",
     "not_offensive",
@@ -32,7 +32,6 @@ _NOT = (
     "not_toxic",
     "non_toxic",
     "0",
-    "0.0",
     "false",
     "no",
 )
@@ -43,7 +42,8 @@ _SPLITS: dict[str, Split] = {
     "train": "train", "training": "train", "dev": "dev", "val": "dev", "valid": "dev",
     "validation": "dev", "test": "test",
 }  # fmt: skip
-_BLANK = ("", "null", "none", "nan", "na", "n/a")
+_NO_LABEL = ("", "null", "nan", "n/a")
+_BLANK = (*_NO_LABEL, "none", "na")
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _examples(path: Path, columns: Columns) -> Iterator[Example]:
                 row,
                 f"the label {quoted(written)} is neither OFF nor NOT. "
                 "Correct it, or name each label that means OFF with --off-value"
-                if written
+                if written not in _NO_LABEL
                 else f'no label in "{label}". Fill it in or remove the row',
             )
         yield Example(
@@ -136,7 +136,8 @@ def _examples(path: Path, columns: Columns) -> Iterator[Example]:
 
 def _read(path: Path, columns: Columns, *, plain_lines: bool) -> tuple[Table, str]:
     names = (column_name(columns.text),) if columns.text else _TEXT_COLUMNS
-    table = read_table(path, names, plain_lines=plain_lines and not columns.text)
+    nested = [name for name in (columns.text, columns.id, columns.lang) if name and "." in name]
+    table = read_table(path, names, nested, plain_lines=plain_lines and not columns.text)
     return table, _required(table, None, names, "--text-column")
 
 
@@ -159,16 +160,23 @@ def _column_of(table: Table, name: str, values: Mapping[str, object]) -> str | N
 def _label_spellings(table: Table, column: str, off_values: Sequence[str]) -> Mapping[str, Label]:
     if not off_values:
         return _LABELS
-    written = {_cell(row, column) for row in table.rows} - {""}
-    off = {column_name(value) for value in off_values}
-    if not off & written:
-        raise OfframpError(f'{table.name} has no such label in "{column}". Check --off-value')
+    written = {_cell(row, column) for row in table.rows}.difference(_NO_LABEL)
+    off = set(map(_spelling, off_values))
+    if absent := off - written:
+        raise OfframpError(
+            f'{table.name} has no label {quoted(min(absent))} in "{column}". Check --off-value'
+        )
     return {value: "OFF" if value in off else "NOT" for value in written}
 
 
 def _cell(row: Row, column: str | None) -> str:
     value = row.cells.get(column) if column else None
-    return "" if value is None else column_name(str(value))
+    return "" if value is None else _spelling(str(value))
+
+
+def _spelling(value: str) -> str:
+    """A column with a gap in it comes out of pandas as 1.0 and 0.0."""
+    return column_name(value).removesuffix(".0")
 
 
 def _choice(table: Table, row: Row, column: str | None, values: Mapping[str, T]) -> T | None:
@@ -185,6 +193,6 @@ def _text(table: Table, row: Row, column: str) -> str:
         raise table.mistake(
             row, f'"{column}" is missing or not a string. Correct or remove the row'
         )
-    if len(text) > MAX_CHARACTERS:
+    if too_long(text):
         raise table.mistake(row, f"a post has {MAX_CHARACTERS:,} characters at most. Split it")
     return text

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from offramp_models.data.delimited import column_name, delimited_rows, find_header
+from offramp_models.data.paths import field_at
 from offramp_models.errors import OfframpError
 
 STANDARD_INPUT = Path("-")
@@ -44,19 +45,25 @@ def quoted(cell: str) -> str:
     return json.dumps(cell[:40], ensure_ascii=False)
 
 
-def read_table(path: Path, text_columns: Collection[str], *, plain_lines: bool = False) -> Table:
+def read_table(
+    path: Path, text_columns: Collection[str], nested: Collection[str], *, plain_lines: bool = False
+) -> Table:
     """Read a file, or standard input. Its header is the line that has one of `text_columns`.
 
     With `plain_lines`, a .txt file or standard input without a header has a post on each line.
+    Each dotted path in `nested` becomes a column of JSON rows.
     """
     name = "standard input" if path == STANDARD_INPUT else str(path)
     content = _read_text(path, name)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".jsonl", ".ndjson", ".json") or re.match(r"\s*+\[?\s*+\{", content):
-        return Table(name, list(_json_rows(content, name)))
+    opens_as_json = re.match(
+        r'\s*+\[?\s*+\{\s*+"' if suffix == ".txt" else r"\s*+\[?\s*+\{", content
+    )
+    if suffix in (".jsonl", ".ndjson", ".json") or opens_as_json:
+        return Table(name, list(_json_rows(content, name, nested)))
     lines = list(io.StringIO(content, newline=""))
     header = find_header(lines, text_columns)
-    headed = header and header.unmistakable and header.line == 1
+    headed = header and header.unmistakable and header.line == 1 < len(lines)
     plain = plain_lines and suffix not in (".csv", ".tsv") and not headed
     if plain or not content.strip():
         column = next(iter(text_columns))
@@ -91,7 +98,7 @@ def _lines(content: str) -> Iterator[tuple[int, str]]:
             yield number, line.removesuffix("\n")
 
 
-def _json_rows(content: str, name: str) -> Iterator[Row]:
+def _json_rows(content: str, name: str, nested: Collection[str]) -> Iterator[Row]:
     for number, line in _lines(content):
         try:
             cells = json.loads(line, strict=False)
@@ -101,4 +108,5 @@ def _json_rows(content: str, name: str) -> Iterator[Row]:
             raise OfframpError(
                 f"{name}, line {number}: not a JSON object. JSON Lines has one whole object a line"
             )
+        cells |= {path: found for path in nested if (found := field_at(cells, path)) is not None}
         yield Row(number, {column_name(key): value for key, value in cells.items()})

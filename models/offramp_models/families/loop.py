@@ -131,7 +131,7 @@ class _Checkpoint:
         self, path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, plan: object
     ):
         self._path, self._network, self._optimiser = path, network, optimiser
-        digest = hashlib.sha256(msgspec.msgpack.encode(plan))
+        digest = hashlib.sha256(msgspec.msgpack.encode((plan, repr(network))))
         for weights in network.state_dict().values():
             digest.update(weights.flatten()[:64].cpu().numpy().tobytes())
         self._run = digest.hexdigest()

@@ -6,6 +6,14 @@ MAX_CHARACTERS = 100_000
 """Of one post. Scoring that much takes seconds, and everything behind it waits."""
 
 
+def too_long(text: str) -> bool:
+    """Also true of a post that would come to twice the limit: "ﷺ" expands to 18 characters."""
+    if len(text) > MAX_CHARACTERS:
+        return True
+    room = 2 * MAX_CHARACTERS
+    return 18 * len(text) > room and len(characters.normalise(text)) > room
+
+
 def clean(text: str) -> str:
     """A post as the models read it: one lower-case line, undisguised. Takes linear time."""
     text = characters.normalise(markup.strip_html(text))

@@ -11,12 +11,11 @@ from typing import Any
 import fasttext
 import regex
 
-from offramp_models.text.markup import LINK, MENTION
+from offramp_models.text.markup import PLACEHOLDER
 
 UNDETERMINED = "und"
 LABEL_PREFIX = "__label__"
 
-_PLACEHOLDER = regex.compile(rf"{MENTION}\b|\b{LINK}\b")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]*+")
 _TAG = regex.compile(r"(?ai)([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_][a-z\d]{1,8}){0,4}")
 _ROMANISED = {"hi", "ur"}
@@ -38,7 +37,7 @@ def standard_tag(given: str | None) -> str | None:
 
 def words_of(cleaned: str) -> str:
     """What a language can be told from."""
-    return " ".join(_WORD.findall(_PLACEHOLDER.sub(" ", cleaned)))[:_ENOUGH_CHARACTERS]
+    return " ".join(_WORD.findall(PLACEHOLDER.sub(" ", cleaned)))[:_ENOUGH_CHARACTERS]
 
 
 class Tagger:

@@ -9,6 +9,7 @@ import regex
 
 LINK = "url"
 MENTION = "@user"
+PLACEHOLDER = regex.compile(rf"{MENTION}\b|\b{LINK}\b")
 
 # Only real tag names with real attributes count, or "<you idiot>" would vanish unread.
 _INLINE = "a|abbr|b|code|del|em|font|i|ins|mark|s|small|span|strike|strong|sub|sup|u"
@@ -22,9 +23,16 @@ _WRITTEN_BREAK = regex.compile(r"<LF>|\|LBR\|")
 _ENTITY = regex.compile(r"&(?:amp;)?(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,30});")
 
 # Links and handles end where ASCII does: Chinese and Japanese put no space after them.
-_LINK = regex.compile(r"(?ai)(?:https?://|\bwww\.|\bpic\.twitter\.com/)[\w\-.~:/?#@$&+;=%]++")
-_EMAIL = regex.compile(r"(?a)(?<![\w.+@-])[\w.+-]++@[\w-]++(?:\.[a-zA-Z]{2,}+)++")
-_HANDLE = r"@\w++(?:@[\w-]++(?:\.[\w-]++)++|\.bsky\.social)?+(?![$*@]|!\w)"
+_LINK = regex.compile(r"(?ai)(?:https?://|\bwww\.(?=\w)|\bpic\.twitter\.com/)[\w\-.~:/?#@$&+;=%]++")
+# "@" also stands for "a", so "b@stard.Go" is no address, and "@ss" no handle.
+_EMAIL = regex.compile(
+    r"(?a)(?<![\w.+@-])[\w.+-]{3,}+@[\w-]{3,}+(?:\.[\w-]++)++"
+    r"(?<=\.(?:com|edu|gov|info|net|org|[a-z]{2}))"
+)
+_HANDLE = (
+    r"@(?!(?i:ss(?:e|hat|hole|wipe)?s?)\b)\w++"
+    r"(?:@[\w-]++(?:\.[\w-]++)++|\.bsky\.social)?+(?![$*@])"
+)
 _MENTIONS = regex.compile(rf"(?a)(?<![\w@$*]){_HANDLE}(?:\s++{_HANDLE})*+")
 _HASHTAG = regex.compile(r"(?<![a-zA-Z\d])#(\w++)")
 _HASHTAG_JOINT = regex.compile(

@@ -2,23 +2,29 @@
 
 import regex
 
-_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Han}]"
+_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Han}\p{Hiragana}\p{Katakana}]"
+_NEXT = rf"(?:{_LETTER}|[01345](?=(?P=gap){_LETTER}))(?![\p{{L}}\p{{M}}\d]|['’]\p{{L}})"
 _SPACED = regex.compile(
-    rf"(?<![\p{{L}}\p{{M}}\d'’]){_LETTER}(?P<gap>[ .,_*/|+~·•-]|\. )"
-    rf"{_LETTER}(?:(?P=gap){_LETTER}(?![\p{{L}}\p{{M}}\d]|['’]\p{{L}}))++"
+    rf"(?<![\p{{L}}\p{{M}}\d'’]){_LETTER}(?P<gap>[\s.,_*/|+~·•-]{{1,3}}+)"
+    rf"{_NEXT}(?:(?P=gap){_NEXT})++"
 )
-# Three one-letter words in a row are everyday Russian.
-_ONE_LETTER_WORDS = frozenset("абвжзиійксоуя ")
+# Three one-letter words in a row are everyday French, Polish, Portuguese or Russian.
+_ONE_LETTER_WORDS = frozenset("aàeéèiowyzабвжзиійксоуяηήο ")
 
-_LEET = str.maketrans("013457@$!", "oieastasi")
-_LEET_CANDIDATE = regex.compile(r"(?<![\w@$])(?:[a-z\d@$]|!(?=[a-z]))++(?!\w)")
-_LEET_HINT = regex.compile(r"[a-z][013457@$]|[013457$!][a-z]")
-# Digits must sit inside a word, or alone at the edge of a long one: "mp3" and "100k" stay.
-_LEET_WORD = regex.compile(
-    r"[a-z][013457@$]{1,4}[a-z]|[a-z]![a-z]{1,3}$|^[a-z]{1,2}![a-z]"
-    r"|^[0135$][a-z]{3}|[a-z]{3}[035]$|[aeiou]11$|[a-z]\$\$|^[4@][s5$]{2}|^a55"
+# "!" is a letter only where one side of it is no word: "sh!t", but not "oh!shit".
+_BANG_FOR_I = regex.compile(
+    r"!(?:(?<=\b[b-df-hj-np-tv-xz]{1,2}!)(?=[a-z])|(?<=[a-z]!)(?=(?:c|ck|d|ng|ot|sh|t)s?\b))"
 )
-_NOT_LEET = regex.compile(r"[2689]|[a-z]{3}4[a-z]{3}|@user")
+_LEET = str.maketrans("0134579@$", "oieastgas")
+_LEET_HINT = regex.compile(r"[a-z][0134579@$]|[0145@$][a-z]")
+_LEET_CANDIDATE = regex.compile(r"(?<![\w@$])[a-z\d@$]++(?!\w)")
+# Digits inside a word are letters. At its edge they are mostly numbers: "mp3", "5mins", "top5".
+_LEET_WORD = regex.compile(
+    r"[a-z](?:[013457@$]{1,4}|99)[a-z]"
+    r"|^(?:[0$][a-z]{3}|5[hlt][aeou]|5hi|1di|[4@a][s5$]{2})"
+    r"|(?:[a-z]{3}[03]|[a-z]\$\$|^[a-z]{1,2}[aeiou]11)$"
+)
+_NOT_LEET = regex.compile(r"[268]|[a-z]{3}4[a-z]{3}|@user")
 
 # A word of exactly three like letters is an abbreviation, such as "kkk".
 _STRETCHED = regex.compile(r"(\D)\1{2,}+(?<!\b(?=\p{L})\1{3}\b)")
@@ -29,6 +35,8 @@ def join_spaced(text: str) -> str:
 
 
 def decode_leet(text: str) -> str:
+    if "!" in text:
+        text = _BANG_FOR_I.sub("i", text)
     return _LEET_CANDIDATE.sub(_decoded, text) if _LEET_HINT.search(text) else text
 
 
@@ -38,7 +46,8 @@ def shorten_repeats(text: str) -> str:
 
 def _joined(run: regex.Match[str]) -> str:
     letters = run[0].replace(run["gap"], "")
-    return run[0] if len(letters) == 3 and _ONE_LETTER_WORDS.issuperset(run[0]) else letters
+    honest = len(letters) == 3 and (_ONE_LETTER_WORDS.issuperset(run[0]) or not letters.isalpha())
+    return run[0] if honest else letters
 
 
 def _decoded(candidate: regex.Match[str]) -> str:

@@ -23,6 +23,11 @@ class Data(Settings, frozen=True):
     dev_rows: Count = 2000
     """The most that one file gives to calibration."""
 
+    def __post_init__(self) -> None:
+        for name in *self.sources, *self.not_for_dev:
+            if name.lower().endswith((".csv", ".tsv", ".jsonl", ".gz")):
+                raise ValueError(f'write "{name}" without its extension')
+
     def passes_over(self, source: str) -> float:
         return self.sources.get(source, self.passes)
 

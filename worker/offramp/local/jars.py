@@ -22,7 +22,10 @@ _COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencie
 
 
 def kafka_jars(announce: Callable[[str], None]) -> Path:
-    cache = platformdirs.user_cache_path("offramp", ensure_exists=True)
+    try:
+        cache = platformdirs.user_cache_path("offramp", ensure_exists=True)
+    except OSError as error:
+        raise OfframpError(f"cannot create {error.filename}. Set XDG_CACHE_HOME") from None
     jars = cache / f"kafka-{KAFKA_VERSION}"
     if jars.is_dir():
         return jars
@@ -78,14 +81,16 @@ def _fetch_with_jgo(directory: Path) -> None:
             remote_repos={"mirror": mirror} if mirror else None,
             timeout=60,
         )
-        wanted = [
-            jgo.maven.Dependency(context.project(group, name).at_version(version).artifact())
-            for group, name, version in _ARTIFACTS
-        ]
-        direct, transitive = context.resolver.resolve(wanted)
-        for dependency in direct + transitive:
-            if dependency.scope in (None, "compile", "runtime"):
-                shutil.copy(dependency.artifact.resolve(), directory)
+        chosen: dict[tuple[str, str], jgo.maven.Artifact] = {}
+        # One at a time, Kafka first: resolved together, log4j's pins replace Kafka's own versions.
+        for group, name, version in _ARTIFACTS:
+            artifact = context.project(group, name).at_version(version).artifact()
+            direct, transitive = context.resolver.resolve([jgo.maven.Dependency(artifact)])
+            for needed in direct + transitive:
+                if needed.scope in (None, "compile", "runtime"):
+                    chosen.setdefault((needed.groupId, needed.artifactId), needed.artifact)
+        for artifact in chosen.values():
+            shutil.copy(artifact.resolve(), directory)
     except (OSError, RuntimeError, ElementTree.ParseError) as error:
         raise _failure(type(error).__name__) from None
 

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from offramp.messages import Post, Source, Verdict, post_id
 from offramp.stream.settings import Fields
-from offramp_models.text.cleaning import MAX_CHARACTERS
+from offramp_models.data.paths import field_at
+from offramp_models.text.cleaning import MAX_CHARACTERS, too_long
 
 Reason = Literal["not_utf8", "invalid_json", "no_text", "text_too_long", "verdict_too_large"]
 Headers = Sequence[tuple[str, bytes | None]]
@@ -47,10 +48,12 @@ def decode(record: ConsumerRecord, fields: Fields) -> Post | Reject:
         return Reject("invalid_json", f"not JSON at character {error.pos}")
     except (ValueError, RecursionError):
         return Reject("invalid_json", "nested too deeply, or holds too long a number")
-    text = _at(document, fields.text)
+    text = field_at(document, fields.text)
     if not isinstance(text, str):
         return Reject("no_text", f'no string at "{fields.text}"; see --text-field')
-    return _post(record, text, _at(document, fields.id), fields.lang and _at(document, fields.lang))
+    return _post(
+        record, text, field_at(document, fields.id), fields.lang and field_at(document, fields.lang)
+    )
 
 
 def encode_verdict(record: ConsumerRecord, verdict: Verdict) -> Outgoing:
@@ -73,20 +76,9 @@ def bare_dead_letter(record: ConsumerRecord, reject: Reject) -> Outgoing:
 
 
 def _post(record: ConsumerRecord, text: str, id_: object, lang: object) -> Post | Reject:
-    if len(text) > MAX_CHARACTERS:
-        return Reject("text_too_long", f"{len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
+    if too_long(text):
+        return Reject("text_too_long", f"over {MAX_CHARACTERS:,} characters")
     return Post(text, post_id(id_), lang if isinstance(lang, str) else None, _source(record))
-
-
-def _at(document: object, path: str) -> object:
-    for step in path.split("."):
-        if isinstance(document, dict):
-            document = document.get(step)
-        elif isinstance(document, list) and step.isdecimal() and int(step) < len(document):
-            document = document[int(step)]
-        else:
-            return None
-    return document
 
 
 def _source(record: ConsumerRecord) -> Source:

@@ -145,9 +145,13 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         try:
             fetched = await self._consumer.getmany(*partitions, **limits)
         except UnicodeDecodeError:
+            places = (
+                f"{p.partition}@{self._read.get(p, 'start')}" for p in partitions or self._turns
+            )
             raise OfframpError(
                 f'a message in topic "{self._settings.topics.input}" has a header name that is '
-                "not UTF-8, and cannot be read. Move the group's offset past its record batch"
+                f"not UTF-8, at or just after partition@offset {' or '.join(places)}. "
+                "Move the group's offset past its record batch"
             ) from None
         for partition, records in fetched.items():
             for record in records:
