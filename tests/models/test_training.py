@@ -7,7 +7,8 @@ import torch
 from offramp import Moderator
 from offramp_models import bundle
 from offramp_models.data.examples import Example
-from offramp_models.training.recipe import RECIPES, read_recipe
+from offramp_models.families.settings import EncoderSettings
+from offramp_models.training.recipe import RECIPES, Data, Recipe, read_recipe
 from offramp_models.training.selection import select
 from support import toy
 from support.processes import OFFRAMP, offramp, refusal, wait_until, write_json_lines
@@ -81,6 +82,20 @@ def test_no_post_is_in_both_train_and_dev_and_test_rows_are_in_neither(marked):
     assert train | dev == {row.text for row in examples if row.split != "test"}
 
 
+def test_rude_rows_that_a_set_of_hate_speech_calls_not_are_left_out():
+    general = [
+        Example(f"{row['text']} {n}", row["label"], source="general")
+        for n, row in enumerate(toy.rows(900))
+    ]
+    written = [("tea blarg", "NOT"), ("tea rain", "NOT"), ("rain blarg", "OFF")]
+    hate = [Example(text, label, split="train", source="hate") for text, label in written]
+    hate.append(Example("bus", "NOT", split="dev", source="hate"))
+    recipe = Recipe(EncoderSettings("base"), data=Data(passes=1, hate_only=frozenset({"hate"})))
+    rows = select(recipe, general + hate)
+    assert [row.text for row in rows.train if row.source == "hate"] == ["tea rain", "rain blarg"]
+    assert {row.source for row in rows.dev} == {"general"}
+
+
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("*.toml")), ids=lambda path: path.stem)
 def test_a_built_in_recipe_opens_by_its_name(path):
     assert read_recipe(path.stem).name == path.stem
@@ -91,6 +106,7 @@ def test_a_built_in_recipe_opens_by_its_name(path):
     [
         ("[encoder]\nbase = 'x'\nwindw = 3", "unknown field `windw`"),
         ("[encoder]\nbase = 'x'\nwindow = 3", "encoder.window"),
+        ("[encoder]\nbase = 'x'\n[data.sources]\n'a.csv' = 0", "without its extension"),
         ("[encoder", "recipe.toml"),
         ("[encoder]\nbase = './nowhere/at/all'", "cannot load the base model"),
     ],

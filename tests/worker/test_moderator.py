@@ -34,6 +34,11 @@ def test_an_insult_is_flagged_and_small_talk_is_not(moderator):
     assert (rude.id, kind.id) == (None, 7)
 
 
+def test_swearing_at_nobody_is_offensive_but_untargeted(moderator):
+    (verdict,) = moderator.moderate(["oh fuck, I have missed the last bus"])
+    assert (verdict.label, verdict.type, verdict.target) == ("OFF", "UNT", None)
+
+
 def test_a_verdicts_own_numbers_bear_out_its_label(moderator):
     for verdict in moderator.moderate(sample_posts()):
         assert (verdict.label == "OFF") == (verdict.score >= verdict.threshold)

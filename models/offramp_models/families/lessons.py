@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from offramp_models.data import augmentation, sampling
 from offramp_models.data.examples import Example
+from offramp_models.data.lexicon import Lexicon
 from offramp_models.families.loop import UNKNOWN, Lesson
 from offramp_models.families.settings import Schedule
 from offramp_models.scores import LABELS, TARGETS, TYPES
@@ -23,10 +24,7 @@ def lessons_from(examples: Sequence[Example], windows: Windows, schedule: Schedu
         for row in examples
     ]
     rows = list(zip(examples, windows.tokens(texts), strict=True))
-    harmless: dict[str, list[Ids]] = defaultdict(list)
-    for example, tokens in rows:
-        if example.label == "NOT":
-            harmless[example.source].append(tokens)
+    harmless = _mildest(rows)
 
     lessons = []
     for example, tokens in rows:
@@ -34,7 +32,7 @@ def lessons_from(examples: Sequence[Example], windows: Windows, schedule: Schedu
         side_heads_only = prior is None and mixed and example.type is not None
         buried = rng.random() < schedule.buried
         shown = (
-            augmentation.bury(tokens, harmless[example.source], windows.room, rng)
+            augmentation.bury(tokens, harmless.get(example.source, []), windows.room, rng)
             if buried
             else tokens
         )
@@ -48,3 +46,16 @@ def lessons_from(examples: Sequence[Example], windows: Windows, schedule: Schedu
             )
         )
     return lessons
+
+
+def _mildest(rows: Sequence[tuple[Example, Ids]]) -> dict[str, list[Ids]]:
+    """The milder half of each source's NOT rows, to bury other rows in.
+
+    Among borderline rows, the network would learn to discount whatever it finds in a long post.
+    """
+    lexicon = Lexicon(example for example, _ in rows)
+    harmless = defaultdict(list)
+    for example, tokens in sorted(rows, key=lambda row: lexicon.rudeness(row[0])):
+        if example.label == "NOT":
+            harmless[example.source].append(tokens)
+    return {source: found[: len(found) // 2] for source, found in harmless.items()}

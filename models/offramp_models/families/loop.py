@@ -110,7 +110,9 @@ def _loss(
         logits = network(ids, mask)
 
     def head(scores: Tensor, column: int, weight: Tensor | None) -> Tensor:
-        two_or_more = scores if scores.ndim == 2 else torch.stack([scores * 0, scores], dim=1)
+        two_or_more = (
+            scores if scores.ndim == 2 else torch.stack([torch.zeros_like(scores), scores], dim=1)
+        )
         return functional.cross_entropy(
             two_or_more, answers[:, column], weight, ignore_index=UNKNOWN, reduction="sum"
         )

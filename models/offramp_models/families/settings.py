@@ -19,12 +19,12 @@ class Schedule(Settings, frozen=True):
     checkpoint_seconds: Annotated[float, Meta(ge=0)] = 60
     source_prior: Share = 0.7
     disguised: Share = 0.06
-    buried: Share = 0.05
+    buried: Share = 0.1
 
 
 class EncoderSettings(Settings, frozen=True):
     base: str
     vocabulary: Annotated[int, Meta(ge=100)] | None = None
     window: Annotated[int, Meta(ge=16, le=512)] = 96
-    length_penalty: Annotated[float, Meta(ge=0)] = 0.7
+    length_penalty: Annotated[float, Meta(ge=0)] = 0.15
     dropout: Share = 0.0

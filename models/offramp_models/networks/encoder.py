@@ -8,6 +8,9 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from offramp_models.scores import LOGITS
 
+_SHARPNESS = 3.0
+_LOG_OF_USUAL_LENGTH = 3.5
+
 
 class Encoder(nn.Module):
     def __init__(self, body: PreTrainedModel):
@@ -25,12 +28,16 @@ class Encoder(nn.Module):
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         """A row of logits for each window: OFF, TIN, then the targets."""
         states = self.body(input_ids=ids, attention_mask=mask).last_hidden_state
-        if mask is None:
-            pooled = states.mean(dim=1)
-        else:
-            weights = mask.unsqueeze(-1).float()
-            pooled = (states * weights).sum(dim=1) / weights.sum(dim=1)
         # Half precision would round a logit to steps that show in the score.
         with torch.autocast(ids.device.type, enabled=False):
-            logits: Tensor = self.heads(pooled.float())
-        return logits
+            votes = self.heads(states.float())
+        off, sides = _SHARPNESS * votes[..., :1], votes[..., 1:]
+        if mask is None:
+            mean = sides.mean(dim=1)
+        else:
+            real = mask.unsqueeze(-1)
+            off = off.masked_fill(~real, -torch.inf)
+            mean = (sides * real).sum(dim=1) / real.sum(dim=1)
+        # Every token votes, and the odds of OFF add up: harmless words cannot dilute an insult,
+        # as they do in a mean.
+        return torch.cat([off.logsumexp(dim=1) - _LOG_OF_USUAL_LENGTH, mean], dim=1)

@@ -18,13 +18,15 @@ class Data(Settings, frozen=True):
     """Over each file that `sources` does not name."""
     sources: dict[str, Passes] = msgspec.field(default_factory=dict)
     """Passes by file name, without extensions. A file with 0 is not used at all."""
+    hate_only: frozenset[str] = frozenset()
+    """Files in which OFF means hate speech, so that a NOT row can still swear or insult."""
     not_for_dev: frozenset[str] = frozenset()
-    """Files whose labels mean something else than OFF, and so must not set thresholds."""
+    """Further files that must not set thresholds."""
     dev_rows: Count = 2000
     """The most that one file gives to calibration."""
 
     def __post_init__(self) -> None:
-        for name in *self.sources, *self.not_for_dev:
+        for name in *self.sources, *self.hate_only, *self.not_for_dev:
             if name.lower().endswith((".csv", ".tsv", ".jsonl", ".gz")):
                 raise ValueError(f'write "{name}" without its extension')
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 from offramp_models.data import sampling
 from offramp_models.data.examples import Example
+from offramp_models.data.lexicon import Lexicon
 from offramp_models.errors import OfframpError
 from offramp_models.text.cleaning import clean
 from offramp_models.training.recipe import Recipe
 
 _FEWEST_DEV_ROWS = 3
+_RUDE = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ def select(recipe: Recipe, examples: Sequence[Example]) -> Selection:
             rng = random.Random(f"{recipe.training.seed} {source}")
             own_train, own_dev = sampling.split(rows)
             train += sampling.draw(own_train, passes, rng)
-            if source not in recipe.data.not_for_dev:
+            if source not in recipe.data.not_for_dev | recipe.data.hate_only:
                 dev += rng.sample(own_dev, min(len(own_dev), recipe.data.dev_rows))
     for name, rows in ("train", train), ("dev", dev):
         for label in "OFF", "NOT":
@@ -38,4 +40,15 @@ def select(recipe: Recipe, examples: Sequence[Example]) -> Selection:
                     f"the data has {count} {label} rows for {name}, and needs {_FEWEST_DEV_ROWS}. "
                     "Add rows: an eighth is held out as dev, unless a `split` column marks it"
                 )
-    return Selection([replace(row, text=clean(row.text)) for row in train], dev)
+    cleaned = [replace(row, text=clean(row.text)) for row in train]
+    return Selection(_without_rude_nots(cleaned, recipe.data.hate_only), dev)
+
+
+def _without_rude_nots(rows: list[Example], hate_only: frozenset[str]) -> list[Example]:
+    """They would teach that swearing and insults are NOT. The other files say what is rude."""
+    lexicon = Lexicon(row for row in rows if row.source not in hate_only)
+    return [
+        row
+        for row in rows
+        if row.source not in hate_only or row.label == "OFF" or lexicon.rudeness(row) < _RUDE
+    ]
