@@ -138,6 +138,7 @@ def test_a_bad_file_gets_a_message_that_names_the_cause(saved, name, content, me
         ("a.csv", 'text\nwell, no\n"one\ntwo"\n', ["well, no", "one\ntwo"]),
         ("a.txt", "nice,post\n", ["nice,post"]),
         ("a.txt", "{hugs} for you\n", ["{hugs} for you"]),
+        ("a.csv", "text\nhello\npost, please\nbye\n", ["hello", "post, please", "bye"]),
         ("a.csv", "", []),
     ],
 )

@@ -42,9 +42,10 @@ def find_header(lines: list[str], text_columns: Collection[str]) -> Header | Non
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             names = [column_name(cell) for cell in cells]
             width, sentence = sum(map(bool, names)), f"{delimiter} " in line
-            if width > widest_above and not set(names).isdisjoint(text_columns):
+            below = next(filter(str.strip, lines[number : number + _LINES_SEARCHED]), "")
+            tops_a_table = not widest_above or (width > widest_above and delimiter in below)
+            if tops_a_table and not set(names).isdisjoint(text_columns):
                 found.append(Header(number, delimiter, names, width > 1 and not sentence))
-                widest_above = width
             widest_above = max(widest_above, min(width, 1) if sentence else width)
     # A title may be a column's name too, such as "Comments".
     return min(found, key=lambda header: (header.width == 1, header.line), default=None)
