@@ -95,7 +95,7 @@ def detoxify_cost(posts: list[str]) -> float:
 
 
 def main(
-    corpus: Annotated[Path, typer.Option(envvar="OFFRAMP_CORPUS", exists=True)], posts: int = 2000
+    corpus: Annotated[Path, typer.Option(envvar="OFFRAMP_CORPUS", exists=True)], posts: int = 1000
 ) -> None:
     transformers.logging.disable_progress_bar()
     print(f"{posts:,} posts in each stream, {os.cpu_count()} cores; posts per CPU-second\n")

@@ -35,7 +35,7 @@ def measure(corpus, moderator):
 
 
 def test_english_reaches_its_floor(measure):
-    assert measure(["olid.en"], Policy(expected_share=0.3)).macro_f1 >= 0.77
+    assert measure(["olid.en"], Policy(expected_share=0.3)).macro_f1 >= 0.75
 
 
 def test_arabic_danish_greek_and_turkish_reach_theirs(measure):

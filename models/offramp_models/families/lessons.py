@@ -38,7 +38,7 @@ def lessons_from(examples: Sequence[Example], windows: Windows, schedule: Schedu
         )
         lessons.append(
             Lesson(
-                ids=windows.cut(shown)[0],
+                ids=windows.first(shown),
                 label=UNKNOWN if side_heads_only else LABELS.index(example.label),
                 type=TYPES.index(example.type) if example.type else UNKNOWN,
                 target=TARGETS.index(example.target) if example.target else UNKNOWN,

@@ -20,18 +20,24 @@ class Windows:
         opener, closer = tokenizer.encode("").ids
         self._frame = [opener], [closer]
         self.room = size - 2
-        self._stride = self.room - size // 8
 
     def tokens(self, texts: Sequence[str]) -> list[Ids]:
         encodings = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
         return [encoding.ids for encoding in encodings]
 
-    def cut(self, tokens: Ids) -> list[Ids]:
+    def first(self, tokens: Ids) -> Ids:
         opener, closer = self._frame
+        return opener + tokens[: self.room] + closer
+
+    def cut(self, tokens: Ids) -> list[Ids]:
+        """A post too long for one window is read in half-size ones, where an insult stands out."""
+        if len(tokens) <= self.room:
+            return [self.first(tokens)]
+        size = self.room // 2
         # The last window is moved back to be full: a scrap of a sentence scores wildly.
-        last = max(0, len(tokens) - self.room)
-        starts = [*range(0, last, self._stride), last]
-        return [opener + tokens[start : start + self.room] + closer for start in starts]
+        last = len(tokens) - size
+        starts = [*range(0, last, size - size // 5), last]
+        return [self.first(tokens[start : start + size]) for start in starts]
 
 
 def batches_by_length(windows: Sequence[Ids], budget: int, *, padded: bool) -> Iterator[list[int]]:
