@@ -5,8 +5,8 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-import torch
 
+from support.devices import NEEDS_GPU
 from support.processes import OFFRAMP, json_lines, offramp, refusal
 
 LABELLED = """\
@@ -88,7 +88,7 @@ def test_cuda_never_falls_back_to_the_cpu():
     assert "no GPU" in refusal("classify", "-", "--device=cuda", env=hidden)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@NEEDS_GPU
 def test_classify_runs_on_a_gpu():
     done = offramp("classify", "-", "--device=cuda", stdin="you stupid idiot")
     assert json.loads(done.stdout)["label"] == "OFF"

@@ -11,11 +11,10 @@ from offramp_models.data.reader import Columns, read_labels
 from offramp_models.runtime.cuda import TorchEngine
 from offramp_models.runtime.encoder import EncoderScorer
 from offramp_models.scores import sigmoid
+from support.devices import DEVICES
 
-NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
-
-@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=NO_GPU)])
+@pytest.fixture(scope="module", params=DEVICES)
 def half_precision(request, moderator):
     """The default model on the CUDA runtime, which also runs on torch's CPU device."""
     part = bundle.open_bundle(bundle.DEFAULT).manifest.root

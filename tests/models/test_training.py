@@ -2,7 +2,6 @@ import json
 import subprocess
 
 import pytest
-import torch
 
 from offramp import Moderator
 from offramp_models import bundle
@@ -11,6 +10,7 @@ from offramp_models.families.settings import EncoderSettings
 from offramp_models.training.recipe import RECIPES, Data, Recipe, read_recipe
 from offramp_models.training.selection import select
 from support import toy
+from support.devices import DEVICES
 from support.processes import OFFRAMP, offramp, refusal, wait_until, write_json_lines
 
 
@@ -51,15 +51,7 @@ def test_killed_training_resumes_and_ends_with_the_same_bundle(toy_base, labelle
     assert not (tmp_path / "killed" / ".unfinished").exists()
 
 
-@pytest.mark.parametrize(
-    "device",
-    [
-        "cpu",
-        pytest.param(
-            "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-        ),
-    ],
-)
+@pytest.mark.parametrize("device", DEVICES)
 def test_labels_without_targets_give_verdicts_without_them(toy_base, tmp_path, device):
     sheet = tmp_path / "posts.csv"
     sheet.write_text("text,label\n" + "".join(f"{r['text']},{r['label']}\n" for r in toy.rows(600)))

@@ -54,8 +54,8 @@ def _mildest(rows: Sequence[tuple[Example, Ids]]) -> dict[str, list[Ids]]:
     Among borderline rows, the network would learn to discount whatever it finds in a long post.
     """
     lexicon = Lexicon(example for example, _ in rows)
+    nots = (row for row in rows if row[0].label == "NOT")
     harmless = defaultdict(list)
-    for example, tokens in sorted(rows, key=lambda row: lexicon.rudeness(row[0])):
-        if example.label == "NOT":
-            harmless[example.source].append(tokens)
+    for example, tokens in sorted(nots, key=lambda row: lexicon.rudeness(row[0])):
+        harmless[example.source].append(tokens)
     return {source: found[: len(found) // 2] for source, found in harmless.items()}

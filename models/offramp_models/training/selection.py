@@ -46,6 +46,8 @@ def select(recipe: Recipe, examples: Sequence[Example]) -> Selection:
 
 def _without_rude_nots(rows: list[Example], hate_only: frozenset[str]) -> list[Example]:
     """They would teach that swearing and insults are NOT. The other files say what is rude."""
+    if not hate_only:
+        return rows
     lexicon = Lexicon(row for row in rows if row.source not in hate_only)
     return [
         row
