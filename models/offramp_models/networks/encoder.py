@@ -38,6 +38,6 @@ class Encoder(nn.Module):
             real = mask.unsqueeze(-1)
             off = off.masked_fill(~real, -torch.inf)
             mean = (sides * real).sum(dim=1) / real.sum(dim=1)
-        # Every token votes, and the odds of OFF add up: harmless words cannot dilute an insult,
-        # as they do in a mean.
+        # Every token votes, and the odds of OFF add up: harmless words dilute an insult less
+        # than in a mean.
         return torch.cat([off.logsumexp(dim=1) - _LOG_OF_USUAL_LENGTH, mean], dim=1)
