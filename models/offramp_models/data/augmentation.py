@@ -5,6 +5,10 @@ from collections.abc import Sequence
 
 import regex
 
+from offramp_models.text.tokens import Ids
+
+_TOO_SHORT_TO_THIN = 12
+_FILLERS = 8
 _WORD = regex.compile(r"(?<!@)\b[\p{Latin}\p{Cyrillic}\p{Greek}]{4,}+")
 _VOWEL = regex.compile(r"(?<=.)[aeiouаеиоуяαεηιου](?=.)")
 
@@ -20,15 +24,18 @@ def disguise(cleaned: str, rng: random.Random) -> str:
     )
 
 
-def bury(
-    tokens: list[int], harmless: Sequence[list[int]], size: int, rng: random.Random
-) -> list[int]:
-    """Put a post among harmless ones, as it would stand in a window of a long post."""
-    parts = [tokens]
-    length = len(tokens)
-    for other in rng.sample(harmless, min(len(harmless), 12)):
-        if length + len(other) <= size:
-            parts.append(other)
-            length += len(other)
-    rng.shuffle(parts)
-    return [token for part in parts for token in part]
+def thin(tokens: Ids, share: float, rng: random.Random) -> Ids:
+    """Drop some tokens, so that a row seen again is not simply remembered."""
+    if len(tokens) <= _TOO_SHORT_TO_THIN:
+        return tokens
+    return [token for token in tokens if rng.random() >= share]
+
+
+def bury(tokens: Ids, harmless: Sequence[Ids], room: int, rng: random.Random) -> Ids:
+    """Put a post anywhere in a stretch of harmless ones, as it would stand in a long post."""
+    spare = rng.randint(0, max(room - len(tokens), 0))
+    filler = [token for other in rng.choices(harmless, k=_FILLERS) for token in other]
+    start = rng.randint(0, max(len(filler) - spare, 0))
+    stretch = filler[start : start + spare]
+    place = rng.randint(0, len(stretch))
+    return stretch[:place] + tokens + stretch[place:]

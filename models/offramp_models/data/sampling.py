@@ -30,7 +30,7 @@ def split(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     train: list[Example] = []
     dev: list[Example] = []
     for example in usable:
-        if example.split == "dev" or (not (marked and example.split) and _held_out(example)):
+        if example.split == "dev" or (not (marked and example.split) and held_out(example.text)):
             dev.append(example)
         else:
             train.append(example)
@@ -49,5 +49,5 @@ def log_odds(examples: Sequence[Example]) -> float | None:
     return math.log(off / (len(examples) - off)) if 0 < off < len(examples) else None
 
 
-def _held_out(example: Example) -> bool:
-    return zlib.crc32(clean(example.text).encode()) % _DEV_ONE_IN == 0
+def held_out(text: str) -> bool:
+    return zlib.crc32(clean(text).encode()) % _DEV_ONE_IN == 0

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
-from offramp_models.data import augmentation, sampling
+from offramp_models.data import augmentation, sampling, written
 from offramp_models.data.examples import Example
 from offramp_models.data.lexicon import Lexicon
 from offramp_models.families.loop import UNKNOWN, Lesson
@@ -30,12 +30,11 @@ def lessons_from(examples: Sequence[Example], windows: Windows, schedule: Schedu
     for example, tokens in rows:
         prior = odds[example.source]
         side_heads_only = prior is None and mixed and example.type is not None
-        buried = rng.random() < schedule.buried
-        shown = (
-            augmentation.bury(tokens, harmless.get(example.source, []), windows.room, rng)
-            if buried
-            else tokens
-        )
+        # A written line's label often hangs on one word, such as "not".
+        exact = example.source == written.SOURCE
+        shown = tokens if exact else augmentation.thin(tokens, schedule.dropped, rng)
+        if harmless[example.lang] and rng.random() < schedule.buried:
+            shown = augmentation.bury(shown, rng.choice(harmless[example.lang]), windows.room, rng)
         lessons.append(
             Lesson(
                 ids=windows.first(shown),
@@ -48,14 +47,18 @@ def lessons_from(examples: Sequence[Example], windows: Windows, schedule: Schedu
     return lessons
 
 
-def _mildest(rows: Sequence[tuple[Example, Ids]]) -> dict[str, list[Ids]]:
-    """The milder half of each source's NOT rows, to bury other rows in.
+def _mildest(rows: Sequence[tuple[Example, Ids]]) -> defaultdict[str | None, list[list[Ids]]]:
+    """By language, the milder half of each source's NOT rows, to bury other rows in.
 
-    Among borderline rows, the network would learn to discount whatever it finds in a long post.
+    Among borderline rows, the network would learn to discount whatever it finds in a long post;
+    among a row's own source alone, to judge by the style of what surrounds an insult.
     """
     lexicon = Lexicon(example for example, _ in rows)
     nots = (row for row in rows if row[0].label == "NOT")
-    harmless = defaultdict(list)
+    by_source = defaultdict(list)
     for example, tokens in sorted(nots, key=lambda row: lexicon.rudeness(row[0])):
-        harmless[example.source].append(tokens)
-    return {source: found[: len(found) // 2] for source, found in harmless.items()}
+        by_source[example.lang, example.source].append(tokens)
+    by_language = defaultdict(list)
+    for (lang, _), found in by_source.items():
+        by_language[lang].append(found[: (len(found) + 1) // 2])
+    return by_language
