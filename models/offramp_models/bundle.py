@@ -1,17 +1,19 @@
-"""A model on disk: a directory with a manifest. docs/model.md describes the format."""
+"""A model on disk: a directory with a manifest. docs/training.md describes the format."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from offramp_models.curves import Curves
 from offramp_models.errors import OfframpError
+from offramp_models.scores import Scores
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT = Path(__file__).parent / "default"
 MANIFEST = "manifest.json"
 
@@ -30,8 +32,28 @@ class EncoderPart(Struct, frozen=True, tag="encoder", tag_field="kind"):
     tokenizer: FileName = "tokenizer.json"
 
 
-Part = EncoderPart
+class NgramsPart(Struct, frozen=True, tag="ngrams", tag_field="kind"):
+    langs: list[str]
+    """Each has a row of the weights."""
+    window: int
+    """In characters."""
+    weights: FileName = "ngrams.safetensors"
+
+
+class BlendPart(Struct, frozen=True, tag="blend", tag_field="kind"):
+    """Type and target are the lead's."""
+
+    lead: "Part"
+    aide: "Part"
+    shares: dict[str, float]
+    """The aide's share of the OFF logit. It has no say in other languages."""
+
+
+Part = EncoderPart | NgramsPart | BlendPart
 """A node of the model's tree, told apart by its `kind`."""
+
+
+P = TypeVar("P")
 
 
 class TaggerPart(Struct, frozen=True):
@@ -39,11 +61,27 @@ class TaggerPart(Struct, frozen=True):
     model: FileName = "languages.ftz"
 
 
-class Calibration(Struct, frozen=True):
-    """Turns the root's OFF logit into the log-odds of OFF on dev data."""
-
+class Line(Struct, frozen=True):
     slope: float = 1.0
     bias: float = 0.0
+
+
+class Calibration(Line, frozen=True):
+    """Turns the root's OFF logit into the log-odds of OFF on dev data."""
+
+    languages: dict[str, Line] = {}
+    """In place of the pooled line."""
+    type: float = 0.0
+    target: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Added to those heads' logits, to give the rare classes their due."""
+
+    def of(self, lang: str) -> Line:
+        return self.languages.get(lang, self)
+
+    def apply(self, scores: Scores, langs: Sequence[str]) -> Scores:
+        lines = [self.of(lang) for lang in langs]
+        off = scores.off * [line.slope for line in lines] + [line.bias for line in lines]
+        return Scores(off, scores.type + self.type, scores.target + self.target)
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
@@ -51,6 +89,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     name: str
     root: Part
     tagger: TaggerPart | None
+    words: FileName | None = None
     calibration: Calibration
     curves: FileName = "curves.json"
     trained_on: dict[str, int]
@@ -68,6 +107,10 @@ class Bundle:
     directory: Path
     manifest: Manifest
     hash: str
+
+    def part(self, kind: type[P]) -> P | None:
+        """The first part of this kind in the tree."""
+        return next((part for part in _tree(self.manifest.root) if isinstance(part, kind)), None)
 
     def curves(self) -> Curves:
         return msgspec.json.decode(
@@ -103,6 +146,13 @@ def seal(directory: Path, manifest: Manifest, curves: Curves) -> None:
     }
     content = msgspec.json.encode(msgspec.structs.replace(manifest, files=files))
     (directory / MANIFEST).write_bytes(msgspec.json.format(content) + b"\n")
+
+
+def _tree(root: Part) -> Iterator[Part]:
+    yield root
+    if isinstance(root, BlendPart):
+        yield from _tree(root.lead)
+        yield from _tree(root.aide)
 
 
 def _digest(path: Path) -> str:

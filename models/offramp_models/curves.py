@@ -16,7 +16,7 @@ _EDGES = np.linspace(-8, 8, 161)
 _BLUR = 0.3
 """In logits. A few hundred rows give a jagged curve, whose peak is an accident."""
 
-_POOLED_ROWS = 100
+POOLED_ROWS = 100
 """A language's own curve outweighs the pooled one once it has this many rows of a label."""
 
 
@@ -39,7 +39,7 @@ class Curve(Struct, frozen=True):
 
     def leaning_on(self, pooled: "Curve") -> "Curve":
         def blend(own: list[float], prior: list[float]) -> list[float]:
-            return list(np.array(own) + _POOLED_ROWS * np.array(prior) / sum(prior))
+            return list(np.array(own) + POOLED_ROWS * np.array(prior) / sum(prior))
 
         return Curve(blend(self.off, pooled.off), blend(self.harmless, pooled.harmless))
 
@@ -56,12 +56,11 @@ class Curves(Struct, frozen=True):
     languages: dict[str, Curve]
 
     @classmethod
-    def from_logits(cls, logits: Floats, off: NDArray[np.bool_], langs: Sequence[str]) -> Self:
-        tags = np.array(langs)
-        own = {
-            lang: Curve.from_logits(logits[tags == lang], off[tags == lang])
-            for lang in sorted(set(langs))
-        }
+    def from_logits(
+        cls, logits: Floats, off: NDArray[np.bool_], tags: NDArray[np.str_], langs: Sequence[str]
+    ) -> Self:
+        """The pooled curve, and one for each of `langs`."""
+        own = {lang: Curve.from_logits(logits[tags == lang], off[tags == lang]) for lang in langs}
         return cls(Curve.from_logits(logits, off), own)
 
     def of(self, lang: str) -> Curve:

@@ -1,8 +1,9 @@
 """What a model returns."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,11 @@ class Scores:
     """Above zero for TIN."""
     target: Floats
     """A column for each of TARGETS."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scores"]) -> Self:
+        heads = zip(*((part.off, part.type, part.target) for part in parts), strict=True)
+        return cls(*map(np.concatenate, heads))
 
     def types(self) -> list[Type | None]:
         """Each post's likelier type, were it OFF."""

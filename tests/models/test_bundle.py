@@ -1,11 +1,14 @@
 import json
 import shutil
+from pathlib import Path
 
 import onnx
 import pytest
 from safetensors.numpy import load_file
 
+from offramp import Moderator
 from offramp_models import bundle
+from offramp_models.data import written
 from offramp_models.errors import OfframpError
 
 
@@ -21,7 +24,8 @@ def test_the_shipped_bundle_fits_in_50_megabytes():
 def test_the_shipped_bundle_learnt_only_from_sets_that_may_ship(corpus):
     sets = json.loads((corpus / "sets.json").read_text())
     allowed = {entry["file"].removesuffix(".jsonl.gz") for entry in sets if entry["may_ship"]}
-    assert set() < bundle.open_bundle(bundle.DEFAULT).manifest.trained_on.keys() <= allowed
+    used = bundle.open_bundle(bundle.DEFAULT).manifest.trained_on.keys()
+    assert {written.SOURCE} < used <= allowed | {written.SOURCE}
 
 
 def test_the_weights_are_stored_once_in_int8():
@@ -38,6 +42,14 @@ def test_a_bundle_holds_no_path_of_the_computer_that_made_it(toy_bundle, toy_bas
         assert bytes(toy_base) not in file.read_bytes()
 
 
+def test_a_bundle_of_format_1_gives_the_verdicts_that_it_gave_then():
+    stored = Path(__file__).parent.parent / "stored"
+    then = [json.loads(line) for line in (stored / "format-1.jsonl").read_text().splitlines()]
+    now = Moderator(stored / "format-1", device="cpu").moderate(row.pop("text") for row in then)
+    for row, verdict in zip(then, now, strict=True):
+        assert {field: getattr(verdict, field) for field in row} == pytest.approx(row, abs=0.01)
+
+
 def test_the_hash_follows_the_content_and_not_the_place(toy_bundle, copied):
     original = bundle.open_bundle(toy_bundle)
     assert bundle.open_bundle(copied).hash == original.hash
@@ -52,7 +64,7 @@ def test_the_hash_follows_the_content_and_not_the_place(toy_bundle, copied):
     [
         ("encoder.safetensors", "cut short", "damaged .encoder.safetensors has changed"),
         ("manifest.json", "{", "damaged"),
-        ("manifest.json", '{"format": 2}', "format 2. Upgrade offramp"),
+        ("manifest.json", '{"format": 99}', "format 99. Upgrade offramp"),
         ("tokenizer.json", None, "cannot read .*tokenizer.json"),
     ],
 )

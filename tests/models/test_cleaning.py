@@ -4,6 +4,11 @@ from hypothesis import given, strategies
 from offramp_models.text.cleaning import MAX_CHARACTERS, clean, too_long
 
 
+@pytest.fixture(scope="module")
+def words(moderator):
+    return moderator.model.tagger.words
+
+
 @pytest.mark.parametrize(
     ("post", "cleaned"),
     [
@@ -91,28 +96,48 @@ def test_each_script_is_restored_to_itself(post, cleaned):
         "wow!great oh!shit stop!it",
         "5mins 3days 1million top5 iphone11",
         "το youtube και το facebook messenger",
-        "il y a à manger, a i w domu",
+        "il y a à manger, a i w domu, il y a l'air",
+        "a *really* good 1v1 or 3v3, 5*3, liebe lehrer*innen",
     ],
 )
-def test_honest_text_is_unharmed(text):
-    assert clean(text) == text
+def test_honest_text_is_unharmed(words, text):
+    assert clean(text) == clean(text, words) == text
 
 
-@given(strategies.text(strategies.characters()))
-def test_any_string_becomes_one_line_of_utf8(text):
-    cleaned = clean(text)
+@pytest.mark.parametrize(
+    ("post", "cleaned"),
+    [
+        ("w h a t a c o m p l e t e f o o l", "what a complete fool"),
+        ("t h e y d o n't k n o w", "they don't know"),
+        ("т ы т у п о й д у р а к", "ты тупой дурак"),
+        ("y*u st*pid m*r*n, f***ing id*ot", "you stupid moron, fucking idiot"),
+        ("5h3 15 4n 1d10t 4nd 4 l053r", "she is an idiot and 4 loser"),
+        ("1d10t, 1o5er", "idiot, loser"),
+        ("zq*xj", "zq*xj"),
+    ],
+)
+def test_known_words_are_read_through_heavier_disguises(words, post, cleaned):
+    assert clean(post, words) == cleaned
+
+
+@given(strategies.text(strategies.characters()) | strategies.text("ab1 *'я"))
+def test_any_string_becomes_one_line_of_utf8(words, text):
+    cleaned = clean(text, words)
     assert cleaned.encode().decode() == " ".join(cleaned.split())
 
 
 @pytest.mark.parametrize(
     "unit",
     ["<a ", '<a b="', "<a b=c ", "@a ", "@a@b.", "a.", "a ", "a1", "a!", "$", "&#1", "1",
-     "#aB", "aа", "\u0301\u0316", "\u0f73\u0f71\uff9e", "\u200d", "I ş", " ", "!a", "a 1 "],
+     "#aB", "aа", "\u0301\u0316", "\u0f73\u0f71\uff9e", "\u200d", "I ş", " ", "!a", "a 1 ", "a*",
+     "a*b ", "b c "],
     ids=ascii,
 )  # fmt: skip
-def test_the_end_of_a_huge_repetitive_post_is_reached(unit):
+def test_the_end_of_a_huge_repetitive_post_is_reached(words, unit):
     """At this length, a pattern that took quadratic time would not finish."""
-    assert clean(unit * (5 * MAX_CHARACTERS // len(unit)) + "é_\n\nthe end").endswith("the end")
+    assert clean(unit * (5 * MAX_CHARACTERS // len(unit)) + "é_\n\nthe end", words).endswith(
+        "the end"
+    )
 
 
 def test_the_limit_counts_what_a_post_expands_to():

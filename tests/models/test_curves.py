@@ -37,9 +37,8 @@ def test_a_language_leans_on_the_pool_until_it_has_enough_rows():
         "many": stream(4000, 0.3, 2, -2),
     }
     logits, off = (np.concatenate(side) for side in zip(*parts.values(), strict=True))
-    curves = Curves.from_logits(
-        logits, off, [lang for lang, part in parts.items() for _ in part[0]]
-    )
+    tags = np.array([lang for lang, part in parts.items() for _ in part[0]])
+    curves = Curves.from_logits(logits, off, tags, list(parts))
     few, many, unseen = (curves.of(lang).best_threshold(1, 0.3) for lang in ("few", "many", "xx"))
     assert unseen == curves.pooled.best_threshold(1, 0.3)
     assert few == pytest.approx(unseen, abs=0.06)

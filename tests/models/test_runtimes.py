@@ -13,13 +13,18 @@ from offramp_models.runtime.encoder import EncoderScorer
 from offramp_models.scores import sigmoid
 from support.devices import DEVICES
 
+ENCODER = bundle.open_bundle(bundle.DEFAULT).part(bundle.EncoderPart)
+
 
 @pytest.fixture(scope="module", params=DEVICES)
 def half_precision(request, moderator):
     """The default model on the CUDA runtime, which also runs on torch's CPU device."""
-    part = bundle.open_bundle(bundle.DEFAULT).manifest.root
-    engine = TorchEngine(bundle.DEFAULT, part, request.param)
-    return replace(moderator.model, root=EncoderScorer(bundle.DEFAULT, part, engine))
+    return on_engine(moderator.model, TorchEngine(bundle.DEFAULT, ENCODER, request.param))
+
+
+def on_engine(model, engine):
+    lead = EncoderScorer(bundle.DEFAULT, ENCODER, engine)
+    return replace(model, root=replace(model.root, lead=lead))
 
 
 def scores(model, texts):
@@ -59,10 +64,7 @@ def test_both_runtimes_agree_on_99_percent_of_labels(moderator, half_precision, 
 
 
 def test_a_score_that_is_not_a_number_is_a_failure_and_no_verdict(moderator):
-    part = bundle.open_bundle(bundle.DEFAULT).manifest.root
-    engine = TorchEngine(bundle.DEFAULT, part, "cpu")
+    engine = TorchEngine(bundle.DEFAULT, ENCODER, "cpu")
     engine._network.heads.bias.data.fill_(torch.nan)
     with pytest.raises(FloatingPointError):
-        scores(
-            replace(moderator.model, root=EncoderScorer(bundle.DEFAULT, part, engine)), ["hello"]
-        )
+        scores(on_engine(moderator.model, engine), ["hello"])

@@ -6,7 +6,6 @@ import pytest
 from offramp import Moderator
 from offramp_models import bundle
 from offramp_models.data.examples import Example
-from offramp_models.families.settings import EncoderSettings
 from offramp_models.training.recipe import RECIPES, Data, Recipe, read_recipe
 from offramp_models.training.selection import select
 from support import toy
@@ -82,7 +81,7 @@ def test_rude_rows_that_a_set_of_hate_speech_calls_not_are_left_out():
     written = [("tea blarg", "NOT"), ("tea rain", "NOT"), ("rain blarg", "OFF")]
     hate = [Example(text, label, split="train", source="hate") for text, label in written]
     hate.append(Example("bus", "NOT", split="dev", source="hate"))
-    recipe = Recipe(EncoderSettings("base"), data=Data(passes=1, hate_only=frozenset({"hate"})))
+    recipe = Recipe(data=Data(passes=1, hate_only=frozenset({"hate"})))
     rows = select(recipe, general + hate)
     assert [row.text for row in rows.train if row.source == "hate"] == ["tea rain", "rain blarg"]
     assert {row.source for row in rows.dev} == {"general"}

@@ -1,7 +1,7 @@
 """Posts to verdicts. Every interface goes through here."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class Moderator:
         beta: Thresholds maximise Fβ: above 1 leans toward recall, below 1 toward precision.
         expected_share: The share of posts that are offensive, on which the best threshold depends.
         threads: For scoring on the CPU. None for one on each core.
+        languages: The only languages to detect, such as ["da", "en"]. Empty for any.
     """
 
     def __init__(
@@ -37,9 +38,12 @@ class Moderator:
         beta: float = DEFAULT_BETA,
         expected_share: float = DEFAULT_SHARE,
         threads: int | None = None,
+        languages: Collection[str] = (),
     ):
+        if isinstance(languages, str):
+            raise TypeError("expected a list of language tags, not one string")
         self.policy = Policy(beta, expected_share)
-        self.model = load(Path(model or bundle.DEFAULT), device, threads)
+        self.model = load(Path(model or bundle.DEFAULT), device, threads, languages)
         self.thresholds = self.policy.resolve(self.model)
 
     def moderate(self, posts: Iterable[str | Post]) -> list[Verdict]:

@@ -8,7 +8,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
-from offramp_models.bundle import EncoderPart
+from offramp_models.bundle import Bundle, EncoderPart
 from offramp_models.data.examples import Example
 from offramp_models.errors import OfframpError
 from offramp_models.families import loop, vocabulary
@@ -16,6 +16,7 @@ from offramp_models.families.lessons import lessons_from
 from offramp_models.families.settings import EncoderSettings, Schedule
 from offramp_models.networks.encoder import Encoder
 from offramp_models.networks.export import export
+from offramp_models.networks.int8 import round_at_random
 from offramp_models.text.tokens import Windows
 
 
@@ -25,26 +26,28 @@ def fit_encoder(
     examples: Sequence[Example],
     run: loop.Run,
     directory: Path,
+    start: Bundle | None,
 ) -> EncoderPart:
-    """Train on cleaned examples, and write the part's files to `directory`."""
+    """Train on cleaned examples, from `start` or the base, and write the part to `directory`."""
     run.report("preparing", 0, 1)
     torch.manual_seed(schedule.seed)
-    body, tokenizer = _pretrained(settings)
-    if run.device == "cpu":
-        # The fused attention's backward pass takes a third of each step there.
-        body.set_attn_implementation("eager")
-    if settings.vocabulary:
-        texts = sorted({example.text for example in examples})
-        tokenizer = vocabulary.trim(body, tokenizer, texts, settings.vocabulary)
-    network = Encoder(body)
+    earlier = start.part(EncoderPart) if start else None
+    if start and earlier:
+        network = Encoder.from_bundle(start.directory, earlier)
+        tokenizer = Tokenizer.from_file(str(start.directory / earlier.tokenizer))
+    else:
+        network, tokenizer = _pretrained(settings, examples)
+    _configure(network.body, settings, run.device)
     lessons = lessons_from(examples, Windows(tokenizer, settings.window), schedule)
     run.report("preparing", 1, 1)
     loop.fit(network, lessons, schedule, run)
+    if earlier:
+        round_at_random(network.body)
     part = EncoderPart(
         window=settings.window,
         length_penalty=settings.length_penalty,
-        has_type=any(example.type for example in examples),
-        has_target=any(example.target for example in examples),
+        has_type=any(row.type for row in examples) or bool(earlier and earlier.has_type),
+        has_target=any(row.target for row in examples) or bool(earlier and earlier.has_target),
     )
     run.report("exporting", 0, 1)
     _save(network, tokenizer, part, directory)
@@ -60,7 +63,10 @@ def _save(network: Encoder, tokenizer: Tokenizer, part: EncoderPart, directory: 
     tokenizer.save(str(directory / part.tokenizer), pretty=False)
 
 
-def _pretrained(settings: EncoderSettings) -> tuple[transformers.PreTrainedModel, Tokenizer]:
+def _pretrained(
+    settings: EncoderSettings, examples: Sequence[Example]
+) -> tuple[Encoder, Tokenizer]:
+    assert settings.base
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -73,12 +79,21 @@ def _pretrained(settings: EncoderSettings) -> tuple[transformers.PreTrainedModel
             f'cannot load the base model "{settings.base}": {str(error).splitlines()[0]} '
             "`base` takes a Hugging Face name or a directory, with safetensors weights"
         ) from None
+    tokenizer: Tokenizer = wrapper.backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    if settings.vocabulary:
+        texts = sorted({example.text for example in examples})
+        tokenizer = vocabulary.trim(body, tokenizer, texts, settings.vocabulary)
+    return Encoder(body), tokenizer
+
+
+def _configure(body: transformers.PreTrainedModel, settings: EncoderSettings, device: str) -> None:
     if settings.window > (longest := body.config.max_position_embeddings):
         raise OfframpError(f"the base model reads {longest} tokens at most. Lower `window`")
     for module in body.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = settings.dropout
-    tokenizer: Tokenizer = wrapper.backend_tokenizer
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return body, tokenizer
+    if device == "cpu":
+        # The fused attention's backward pass takes a third of each step there.
+        body.set_attn_implementation("eager")

@@ -20,10 +20,12 @@ class Schedule(Settings, frozen=True):
     source_prior: Share = 0.7
     disguised: Share = 0.06
     buried: Share = 0.1
+    dropped: Share = 0.0
 
 
 class EncoderSettings(Settings, frozen=True):
-    base: str
+    base: str | None = None
+    """None goes on from a bundle's encoder."""
     vocabulary: Annotated[int, Meta(ge=100)] | None = None
     window: Annotated[int, Meta(ge=16, le=512)] = 96
     length_penalty: Annotated[float, Meta(ge=0)] = 0.15

@@ -13,8 +13,8 @@ from offramp_models.data.examples import Example
 from offramp_models.text.language import LABEL_PREFIX, Tagger, words_of
 
 _FEWEST_ROWS = 500
-_ROWS_EACH = 8000
-_SURELY_MISFILED = 0.7
+_ROWS_EACH = 10_000
+_SURELY_MISFILED = 0.95
 # floret writes fastText's format with two more settings in the header, `mode` and `hashCount`.
 _FLORET_SETTINGS = slice(52, 60)
 
@@ -35,16 +35,25 @@ def fit_tagger(examples: Sequence[Example], directory: Path) -> TaggerPart | Non
         guess, confidence = general.general_guess(words)
         return guess != lang and guess in langs and confidence >= _SURELY_MISFILED
 
-    lines = [
-        f"{LABEL_PREFIX}{lang} {words}\n"
+    rows = [
+        (lang, words)
         for lang in langs
         for words in rng.sample(sorted(texts[lang]), min(len(texts[lang]), _ROWS_EACH))
         if not misfiled(words, lang)
     ]
+    rows += [(lang, _snippet(words, rng)) for lang, words in rows[::2]]
+    lines = [f"{LABEL_PREFIX}{lang} {words}\n" for lang, words in rows]
     rng.shuffle(lines)
     part = TaggerPart(langs)
     (directory / part.model).write_bytes(_fit(lines))
     return part
+
+
+def _snippet(text: str, rng: random.Random) -> str:
+    """A few words, as short as many posts are and few training rows."""
+    words, size = text.split(), rng.randint(1, 4)
+    first = rng.randint(0, max(len(words) - size, 0))
+    return " ".join(words[first : first + size])
 
 
 def _fit(lines: list[str]) -> bytearray:
@@ -53,10 +62,10 @@ def _fit(lines: list[str]) -> bytearray:
         rows.write_text("".join(lines), encoding="utf-8")
         # One thread, or two runs give two models.
         model = floret.train_supervised(
-            str(rows), dim=16, minn=2, maxn=4, bucket=200_000, minCount=3, epoch=8, lr=0.5,
+            str(rows), dim=16, minn=2, maxn=5, bucket=400_000, minCount=3, epoch=6, lr=0.5,
             thread=1, verbose=0,
         )  # fmt: skip
-        model.quantize(str(rows), cutoff=40_000, retrain=True, qnorm=True, thread=1, verbose=0)
+        model.quantize(str(rows), cutoff=50_000, retrain=True, qnorm=True, thread=1, verbose=0)
         model.save_model(str(saved))
         content = bytearray(saved.read_bytes())
     del content[_FLORET_SETTINGS]

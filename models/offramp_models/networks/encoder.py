@@ -1,11 +1,16 @@
 """A transformers encoder under OLID's three heads."""
 
-from typing import Any, Self
+import json
+from pathlib import Path
+from typing import Self
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, PreTrainedModel
 
+from offramp_models.bundle import EncoderPart
+from offramp_models.networks.int8 import dequantised
 from offramp_models.scores import LOGITS
 
 _SHARPNESS = 3.0
@@ -21,9 +26,12 @@ class Encoder(nn.Module):
         self.heads = nn.Linear(body.config.hidden_size, LOGITS)
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        """An untrained network of one of transformers' own architectures."""
-        return cls(AutoModel.from_config(AutoConfig.for_model(**config), trust_remote_code=False))
+    def from_bundle(cls, directory: Path, part: EncoderPart) -> Self:
+        """In single precision. Only transformers' own architectures load."""
+        config = AutoConfig.for_model(**json.loads((directory / part.config).read_bytes()))
+        network = cls(AutoModel.from_config(config, trust_remote_code=False))
+        network.load_state_dict(dequantised(load_file(directory / part.weights)))
+        return network
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         """A row of logits for each window: OFF, TIN, then the targets."""

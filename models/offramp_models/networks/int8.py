@@ -11,6 +11,21 @@ def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
     return (weight / scale[:, None]).round().to(torch.int8), scale
 
 
+@torch.no_grad()
+def round_at_random(body: nn.Module) -> None:
+    """Move each matrix to int8's steps, up or down so that on average it stays where it is.
+
+    Weights that began as int8 have mostly moved by under half a step, and rounding to the nearest
+    would put them back.
+    """
+    generator = torch.Generator().manual_seed(0)
+    for weight in body.parameters():
+        if weight.ndim == 2:
+            step = quantise(weight)[1][:, None]
+            chance = torch.rand(weight.shape, generator=generator)
+            weight.copy_((weight / step + chance).floor().clamp(-127, 127) * step)
+
+
 def dequantised(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """A state dict for the network that `stored` was made from."""
     return {

@@ -1,16 +1,13 @@
 """The encoder in half precision on torch."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 
 from offramp_models.bundle import EncoderPart
 from offramp_models.networks.encoder import Encoder
-from offramp_models.networks.int8 import dequantised
 from offramp_models.scores import LOGITS, Floats
 from offramp_models.text.tokens import Ids, batches_by_length, pad
 
@@ -19,8 +16,7 @@ _BATCH_TOKENS = 16_384
 
 class TorchEngine:
     def __init__(self, directory: Path, part: EncoderPart, device: str):
-        network = Encoder.from_config(json.loads((directory / part.config).read_bytes()))
-        network.load_state_dict(dequantised(load_file(directory / part.weights)))
+        network = Encoder.from_bundle(directory, part)
         network.body.half()
         self._network, self._device = network.to(device).eval(), device
 

@@ -1,9 +1,13 @@
-"""Lower-case words that were spelt to slip past a filter: s p a c e d, l33t or streeetched."""
+"""Lower-case words that were spelt to slip past a filter: s p a c e d, l33t, m*sked, looong."""
 
 import regex
 
+from offramp_models.text.wordlist import Wordlist
+
 _LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Han}\p{Hiragana}\p{Katakana}]"
-_NEXT = rf"(?:{_LETTER}|[01345](?=(?P=gap){_LETTER}))(?![\p{{L}}\p{{M}}\d]|['’]\p{{L}})"
+# An apostrophe after a letter starts a word in "il y a l'air", and ends one in "d o n't".
+_ELISION = r"['’](?!(?:d|ll|m|re|s|t|ve)\b)\p{L}"
+_NEXT = rf"(?:{_LETTER}|[01345](?=(?P=gap){_LETTER}))(?![\p{{L}}\p{{M}}\d]|{_ELISION})"
 _SPACED = regex.compile(
     rf"(?<![\p{{L}}\p{{M}}\d'’]){_LETTER}(?P<gap>[\s.,_*/|+~·•-]{{1,3}}+)"
     rf"{_NEXT}(?:(?P=gap){_NEXT})++"
@@ -25,19 +29,37 @@ _LEET_WORD = regex.compile(
     r"|(?:[a-z]{3}[03]|[a-z]\$\$|^[a-z]{1,2}[aeiou]11)$"
 )
 _NOT_LEET = regex.compile(r"[268]|[a-z]{3}4[a-z]{3}|@user")
+_ALTERNATING = regex.compile(r"^(?=.{5}).*?(?:\d[a-z]++\d|[a-z]\d++[a-z])")
+_LEET_HABIT = 2
+
+_MASKED = regex.compile(r"(?<![\p{L}*])\p{L}++(?:\*++\p{L}++)++")
 
 # A word of exactly three like letters is an abbreviation, such as "kkk".
 _STRETCHED = regex.compile(r"(\D)\1{2,}+(?<!\b(?=\p{L})\1{3}\b)")
 
 
-def join_spaced(text: str) -> str:
-    return _SPACED.sub(_joined, text)
+def join_spaced(text: str, words: Wordlist) -> str:
+    return _SPACED.sub(lambda run: words.split(_joined(run)), text)
 
 
-def decode_leet(text: str) -> str:
+def decode_leet(text: str, words: Wordlist) -> str:
     if "!" in text:
         text = _BANG_FOR_I.sub("i", text)
-    return _LEET_CANDIDATE.sub(_decoded, text) if _LEET_HINT.search(text) else text
+    if not _LEET_HINT.search(text):
+        return text
+    candidates = {word for word in _LEET_CANDIDATE.findall(text) if not word.isalpha()}
+    plain = {word: _read(word, words) for word in candidates if _is_leet(word)}
+    # Where some words are plainly leet, "15" and "th3" are too.
+    habit = sum(word in words for word in plain.values()) >= _LEET_HABIT
+    for word in candidates.difference(plain):
+        suspect = len(word) > 1 if habit else _ALTERNATING.search(word)
+        if suspect and (reading := _read(word, words)) in words:
+            plain[word] = reading
+    return _LEET_CANDIDATE.sub(lambda word: plain.get(word[0], word[0]), text)
+
+
+def unmask(text: str, words: Wordlist) -> str:
+    return _MASKED.sub(lambda word: words.unmask(word[0]), text) if "*" in text else text
 
 
 def shorten_repeats(text: str) -> str:
@@ -50,8 +72,12 @@ def _joined(run: regex.Match[str]) -> str:
     return run[0] if honest else letters
 
 
-def _decoded(candidate: regex.Match[str]) -> str:
-    word = candidate[0]
-    if word.isalpha() or _NOT_LEET.search(word) or not _LEET_WORD.search(word):
-        return word
-    return word.replace("11", "ll").translate(_LEET)
+def _is_leet(word: str) -> bool:
+    return bool(_LEET_WORD.search(word) and not _NOT_LEET.search(word))
+
+
+def _read(leet: str, words: Wordlist) -> str:
+    """A one stands for "i" or for "l"."""
+    readings = [leet.replace("11", "ll"), leet, leet.replace("1", "l")]
+    decoded = [reading.translate(_LEET) for reading in readings]
+    return next((word for word in decoded if word in words), decoded[0])

@@ -34,10 +34,13 @@ class Windows:
         if len(tokens) <= self.room:
             return [self.first(tokens)]
         size = self.room // 2
-        # The last window is moved back to be full: a scrap of a sentence scores wildly.
-        last = len(tokens) - size
-        starts = [*range(0, last, size - size // 5), last]
-        return [self.first(tokens[start : start + size]) for start in starts]
+        return [self.first(tokens[part]) for part in stretches(len(tokens), size, size - size // 5)]
+
+
+def stretches(length: int, size: int, stride: int) -> list[slice]:
+    """The last is moved back to be full: a scrap of a sentence scores wildly."""
+    last = length - size
+    return [slice(start, start + size) for start in (*range(0, last, stride), last)]
 
 
 def batches_by_length(windows: Sequence[Ids], budget: int, *, padded: bool) -> Iterator[list[int]]:

@@ -1,46 +1,140 @@
-"""Fits what turns a part's logits into scores and thresholds, on dev rows scored as served."""
+"""Fits what turns logits into scores and thresholds, on dev rows scored as they are served."""
 
-from collections.abc import Sequence
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Self
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
-from offramp_models.bundle import Calibration
-from offramp_models.curves import Curves
+from offramp_models.bundle import BlendPart, Bundle, Calibration, Line
+from offramp_models.curves import POOLED_ROWS, Curves
 from offramp_models.data.examples import Example
-from offramp_models.families.loop import Report
-from offramp_models.scores import Floats, Scorer
-from offramp_models.text.language import Tagger
-from offramp_models.text.prepared import prepare
+from offramp_models.evaluation.metrics import macro_f1
+from offramp_models.scores import TARGETS, TYPES, Floats, Scores, sigmoid
 
-_ROWS_AT_ONCE = 1000
+_FEWEST_ROWS = 50
+"""For a language to get its own settings, or a file to have a say in type and target."""
+
 _FLATTEST = 0.05
+_SHARES = [tenths / 10 for tenths in range(7)]
+"""Past these, n-grams would overrule the encoder on words that they never met."""
+
+_NATS_FOR_A_WHOLE_SHARE = 10
+"""A share must earn its place: a few rows favour one by chance."""
+
+_SHIFTS = sorted(np.arange(-6, 7) / 4, key=abs)
 
 
-def calibrate(
-    scorer: Scorer, tagger: Tagger, dev: Sequence[Example], report: Report
-) -> tuple[Calibration, Curves]:
-    chunks, langs = [], []
-    for start in range(0, len(dev), _ROWS_AT_ONCE):
-        report("calibrating", start, len(dev))
-        texts = [example.text for example in dev[start : start + _ROWS_AT_ONCE]]
-        # By tag and not by the file's language: a served post has only its tag.
-        posts = prepare(texts, [None] * len(texts), tagger)
-        chunks.append(scorer.score(posts).off)
-        langs += posts.langs
-    report("calibrating", len(dev), len(dev))
-    logits, off = np.concatenate(chunks), np.array([example.label == "OFF" for example in dev])
-    calibration = _platt(logits, off)
-    return calibration, Curves.from_logits(
-        calibration.slope * logits + calibration.bias, off, langs
+@dataclass(frozen=True)
+class Dev:
+    """Dev rows, with what each part of the model made of them."""
+
+    examples: Sequence[Example]
+    langs: Sequence[str]
+    """By tag and not by the file's language: a served post has only its tag."""
+    lead: Scores
+    aide: Floats
+    """NaN where there is no aide for the language."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    shares: dict[str, float]
+    calibration: Calibration
+    curves: Curves
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> Self:
+        blend = bundle.part(BlendPart)
+        return cls(blend.shares if blend else {}, bundle.manifest.calibration, bundle.curves())
+
+
+def tune(dev: Dev, start: Tuning | None) -> Tuning:
+    """What `dev` has too few rows for stays as it was in `start`."""
+    off, tags = np.array([row.label == "OFF" for row in dev.examples]), np.array(dev.langs)
+    langs = sorted(lang for lang, rows in Counter(dev.langs).items() if rows >= _FEWEST_ROWS)
+    lead, blended = dev.lead.off, dev.lead.off.copy()
+    shares, lines = {}, {}
+    for lang in langs:
+        own = tags == lang
+        if share := _best_share(lead[own], dev.aide[own], off[own]):
+            shares[lang] = share
+            blended[own] += share * (dev.aide[own] - lead[own])
+        # Like a language's curve, its line leans on the pooled rows.
+        weights = np.r_[np.ones(own.sum()), np.full(len(off), POOLED_ROWS / len(off))]
+        lines[lang] = _platt(np.r_[blended[own], lead], np.r_[off[own], off], weights)
+    pooled, before = _platt(lead, off), start.calibration if start else Calibration()
+    calibration = Calibration(pooled.slope, pooled.bias, lines, *_side_shifts(dev, before))
+    logits = calibration.apply(replace(dev.lead, off=blended), dev.langs).off
+    tuning = Tuning(shares, calibration, Curves.from_logits(logits, off, tags, langs))
+    return _with_other_languages(tuning, start) if start else tuning
+
+
+def _with_other_languages(tuning: Tuning, start: Tuning) -> Tuning:
+    curves = {
+        lang: curve
+        for lang, curve in start.curves.languages.items()
+        if lang not in tuning.curves.languages and sum(curve.off + curve.harmless) >= _FEWEST_ROWS
+    }
+    lines = {lang: Line(*structs.astuple(start.calibration.of(lang))[:2]) for lang in curves}
+    return Tuning(
+        {lang: share for lang, share in start.shares.items() if lang in curves} | tuning.shares,
+        structs.replace(tuning.calibration, languages=lines | tuning.calibration.languages),
+        Curves(tuning.curves.pooled, curves | tuning.curves.languages),
     )
 
 
-def _platt(logits: Floats, off: NDArray[np.bool_]) -> Calibration:
+def _best_share(lead: Floats, aide: Floats, off: NDArray[np.bool_]) -> float:
+    if np.isnan(aide).any() or off.all() or not off.any():
+        return 0
+
+    def cost(share: float) -> float:
+        logits = lead + share * (aide - lead)
+        line = _platt(logits, off)
+        loss: float = log_loss(off, sigmoid(line.slope * logits + line.bias), normalize=False)
+        return loss + _NATS_FOR_A_WHOLE_SHARE * share
+
+    return min(_SHARES, key=cost)
+
+
+def _platt(logits: Floats, off: NDArray[np.bool_], weights: Floats | None = None) -> Line:
     spread = max(float(logits.std()), 1e-6)
-    fitted = LogisticRegression().fit(logits[:, None] / spread, off)
+    fitted = LogisticRegression().fit(logits[:, None] / spread, off, weights)
     # A model that is no better than chance on dev must not come out upside down.
-    return Calibration(
-        max(float(fitted.coef_[0, 0]) / spread, _FLATTEST), float(fitted.intercept_[0])
-    )
+    return Line(max(float(fitted.coef_[0, 0]) / spread, _FLATTEST), float(fitted.intercept_[0]))
+
+
+def _side_shifts(dev: Dev, before: Calibration) -> tuple[float, tuple[float, float, float]]:
+    """Those with the best macro-F1, averaged over the files that use every class."""
+
+    def measure(truth: Sequence[str | None], classes: Sequence[str]) -> Callable[..., float] | None:
+        rows_of = defaultdict(list)
+        for row, example in enumerate(dev.examples):
+            if truth[row]:
+                rows_of[example.source].append(row)
+        files = [
+            (rows, [str(truth[row]) for row in rows])
+            for rows in rows_of.values()
+            if len(rows) >= _FEWEST_ROWS and len({truth[row] for row in rows}) == len(classes)
+        ]
+
+        def mean_macro_f1(said: NDArray[np.int64]) -> float:
+            names = np.array(classes)[said]
+            return fmean(macro_f1(real, names[rows].tolist()) for rows, real in files)
+
+        return mean_macro_f1 if files else None
+
+    type_, target = before.type, before.target
+    if of_types := measure([row.type for row in dev.examples], TYPES):
+        type_ = float(max(_SHIFTS, key=lambda by: of_types((dev.lead.type + by > 0).astype(int))))
+    if of_targets := measure([row.target for row in dev.examples], TARGETS):
+        options = [(0.0, float(a), float(b)) for a, b in itertools.product(_SHIFTS, repeat=2)]
+        target = max(options, key=lambda by: of_targets((dev.lead.target + by).argmax(axis=1)))
+    return type_, target

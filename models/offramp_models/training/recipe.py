@@ -18,6 +18,8 @@ class Data(Settings, frozen=True):
     """Over each file that `sources` does not name."""
     sources: dict[str, Passes] = msgspec.field(default_factory=dict)
     """Passes by file name, without extensions. A file with 0 is not used at all."""
+    written: Passes = 0
+    """Over the model-labelled posts that come with offramp."""
     hate_only: frozenset[str] = frozenset()
     """Files in which OFF means hate speech, so that a NOT row can still swear or insult."""
     not_for_dev: frozenset[str] = frozenset()
@@ -35,7 +37,11 @@ class Data(Settings, frozen=True):
 
 
 class Recipe(Settings, frozen=True):
-    encoder: EncoderSettings
+    encoder: EncoderSettings = EncoderSettings()
+    after: str | None = None
+    """A recipe to train first, on the same files, and to go on from."""
+    ngrams: bool = False
+    """Blend in a character n-gram model, in the languages where that helps on dev."""
     name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]{1,40}$")] = "custom"
     training: Schedule = Schedule()
     data: Data = Data()

@@ -1,10 +1,11 @@
 """The rows that a recipe takes from its label files."""
 
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from offramp_models.data import sampling
+from offramp_models.data import sampling, written
 from offramp_models.data.examples import Example
 from offramp_models.data.lexicon import Lexicon
 from offramp_models.errors import OfframpError
@@ -19,36 +20,67 @@ _RUDE = 20
 class Selection:
     train: list[Example]
     """Cleaned, and repeated as often as the recipe says."""
+    distinct: list[Example]
+    """Cleaned: each training row of each file in use, drawn or not."""
     dev: list[Example]
     """As written, to be scored as a served post is."""
 
 
 def select(recipe: Recipe, examples: Sequence[Example]) -> Selection:
-    train: list[Example] = []
-    dev: list[Example] = []
-    for source, rows in sampling.by_source(examples).items():
-        if passes := recipe.data.passes_over(source):
-            rng = random.Random(f"{recipe.training.seed} {source}")
-            own_train, own_dev = sampling.split(rows)
-            train += sampling.draw(own_train, passes, rng)
-            if source not in recipe.data.not_for_dev | recipe.data.hate_only:
-                dev += rng.sample(own_dev, min(len(own_dev), recipe.data.dev_rows))
-    for name, rows in ("train", train), ("dev", dev):
-        for label in "OFF", "NOT":
-            if (count := sum(row.label == label for row in rows)) < _FEWEST_DEV_ROWS:
-                raise OfframpError(
-                    f"the data has {count} {label} rows for {name}, and needs {_FEWEST_DEV_ROWS}. "
-                    "Add rows: an eighth is held out as dev, unless a `split` column marks it"
-                )
-    cleaned = [replace(row, text=clean(row.text)) for row in train]
-    return Selection(_without_rude_nots(cleaned, recipe.data.hate_only), dev)
+    parts = [
+        _from_file(recipe, source, rows) for source, rows in sampling.by_source(examples).items()
+    ]
+    _require_both_labels("train", [row for part in parts for row in part.train])
+    _require_both_labels("dev", [row for part in parts for row in part.dev])
+    parts.append(_from_written(recipe))
+    texts = {row.text for part in parts for row in (*part.train, *part.distinct)}
+    cleaned = {text: clean(text) for text in texts}
+    train = [replace(row, text=cleaned[row.text]) for part in parts for row in part.train]
+    return Selection(
+        train=_without_rude_nots(train, recipe.data.hate_only),
+        distinct=[replace(row, text=cleaned[row.text]) for part in parts for row in part.distinct],
+        dev=[row for part in parts for row in part.dev],
+    )
+
+
+def _from_file(recipe: Recipe, source: str, rows: list[Example]) -> Selection:
+    if not (passes := recipe.data.passes_over(source)):
+        return Selection([], [], [])
+    rng = random.Random(f"{recipe.training.seed} {source}")
+    train, dev = sampling.split(rows)
+    if source in recipe.data.not_for_dev | recipe.data.hate_only:
+        dev = []
+    drawn = sampling.draw(train, passes, rng)
+    return Selection(drawn, train, rng.sample(dev, min(len(dev), recipe.data.dev_rows)))
+
+
+def _from_written(recipe: Recipe) -> Selection:
+    """Each pass fills the slots anew. Less than one pass is shown to the network alone."""
+    rng, passes = random.Random(recipe.training.seed), recipe.data.written
+    taken = Selection([], [], [])
+    for done in range(math.ceil(passes)):
+        train, dev = sampling.split(list(written.written_posts(rng)))
+        taken.train.extend(sampling.draw(train, min(passes - done, 1), rng))
+        if done == 0 and passes >= 1:
+            taken.distinct.extend(train)
+            taken.dev.extend(dev)
+    return taken
+
+
+def _require_both_labels(split: str, rows: Sequence[Example]) -> None:
+    for label in "OFF", "NOT":
+        if (count := sum(row.label == label for row in rows)) < _FEWEST_DEV_ROWS:
+            raise OfframpError(
+                f"the data has {count} {label} rows for {split}, and needs {_FEWEST_DEV_ROWS}. "
+                "Add rows: an eighth is held out as dev, unless a `split` column marks it"
+            )
 
 
 def _without_rude_nots(rows: list[Example], hate_only: frozenset[str]) -> list[Example]:
     """They would teach that swearing and insults are NOT. The other files say what is rude."""
     if not hate_only:
         return rows
-    lexicon = Lexicon(row for row in rows if row.source not in hate_only)
+    lexicon = Lexicon(row for row in rows if row.source not in {*hate_only, written.SOURCE})
     return [
         row
         for row in rows

@@ -25,11 +25,17 @@ def classify(
     beta: options.Beta = DEFAULT_BETA,
     expected_share: options.ExpectedShare = DEFAULT_SHARE,
     threads: options.Threads = None,
+    languages: options.Languages = "",
 ) -> None:
     """Give a verdict for each post in a file, in order."""
     rows = read_posts(file, Columns(text=text_column, id=id_field, lang=lang_field))
     moderator = Moderator(
-        model, device=device, beta=beta, expected_share=expected_share, threads=threads
+        model,
+        device=device,
+        beta=beta,
+        expected_share=expected_share,
+        threads=threads,
+        languages=options.listed(languages),
     )
     chunks = moderator.in_chunks(Post(row.text, post_id(row.id), row.lang) for row in rows)
     if json or not sys.stdout.isatty():

@@ -35,6 +35,7 @@ def evaluate(
     beta: options.Beta = DEFAULT_BETA,
     expected_share: options.ExpectedShare = DEFAULT_SHARE,
     threads: options.Threads = None,
+    languages: options.Languages = "",
 ) -> None:
     """Measure quality on labelled posts, overall and by language."""
     columns = Columns(
@@ -42,7 +43,12 @@ def evaluate(
     )
     examples = _of_split(read_labels(files, columns), split)
     moderator = Moderator(
-        model, device=device, beta=beta, expected_share=expected_share, threads=threads
+        model,
+        device=device,
+        beta=beta,
+        expected_share=expected_share,
+        threads=threads,
+        languages=options.listed(languages),
     )
     with terminal.progress_bars(transient=True) as bars:
         advance = partial(bars.advance, bars.add_task("scoring", total=len(examples)))

@@ -34,6 +34,14 @@ Threads = Annotated[
         min=1, help="For scoring on the CPU.", show_default="one a core", rich_help_panel=_SCORING
     ),
 ]
+Languages = Annotated[
+    str,
+    Option(
+        help="The only languages to detect, such as da,en.",
+        show_default="any",
+        rich_help_panel=_SCORING,
+    ),
+]
 
 TextColumn = Annotated[
     str | None,
@@ -51,3 +59,7 @@ OffValues = Annotated[
 LangField = Annotated[
     str | None, Option(help="Trust this field's language tag over the detected language.")
 ]
+
+
+def listed(words: str) -> list[str]:
+    return words.replace(",", " ").split()

@@ -50,6 +50,7 @@ def run(
     beta: options.Beta = DEFAULT_BETA,
     expected_share: options.ExpectedShare = DEFAULT_SHARE,
     threads: options.Threads = None,
+    languages: options.Languages = "",
 ) -> None:
     """Read posts from Kafka, and write a verdict for each."""
     from offramp.stream.service import serve
@@ -69,6 +70,12 @@ def run(
         log_level=log_level,
     )
     load = partial(
-        Moderator, model, device=device, beta=beta, expected_share=expected_share, threads=threads
+        Moderator,
+        model,
+        device=device,
+        beta=beta,
+        expected_share=expected_share,
+        threads=threads,
+        languages=options.listed(languages),
     )
     raise typer.Exit(serve(settings, load))

@@ -6,16 +6,23 @@ from rich.progress import Progress, TaskID
 from typer import Argument, Option
 
 from offramp.cli import options, terminal
+from offramp_models.bundle import open_bundle
 from offramp_models.data.reader import Columns, read_labels
 from offramp_models.errors import needs_extra
 from offramp_models.training.recipe import read_recipe
 
 
 def train(
-    recipe: Annotated[str, Argument(help="A TOML file, or a built-in name: encoder, default.")],
+    recipe: Annotated[
+        str, Argument(help="A TOML file, or a built-in name: adapt, encoder, default.")
+    ],
     data: Annotated[list[Path], Option(help="Label files, or directories of them.")],
     out: Annotated[Path, Option(help="A new directory for the bundle.")],
     more_data: Annotated[list[Path] | None, Argument(hidden=True, metavar="")] = None,
+    start: Annotated[
+        Path | None,
+        Option("--from", help="A bundle to go on from, in place of the recipe's start."),
+    ] = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     off_values: options.OffValues = None,
@@ -23,12 +30,13 @@ def train(
 ) -> None:
     """Train a bundle from a recipe. Run it again after a kill, and it resumes."""
     plan = read_recipe(recipe)
+    earlier = open_bundle(start) if start else None
     columns = Columns(text_column, label=label_column, off_values=tuple(off_values or ()))
     examples = read_labels(data + (more_data or []), columns)
     with needs_extra("train", "training"):
         from offramp_models.training import pipeline
     with terminal.progress_bars() as bars:
-        bundle = pipeline.train(plan, examples, out, device, _Stages(bars))
+        bundle = pipeline.train(plan, examples, out, device, _Stages(bars), earlier)
     typer.echo(f"{bundle.manifest.name}@{bundle.hash} is in {out}")
 
 
