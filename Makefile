@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo install test lint benchmark pins
+.PHONY: demo install test lint benchmark scoreboard pins
 
 demo: .venv/has-local
 	$(BIN)/offramp demo
@@ -20,6 +20,9 @@ lint: install
 
 benchmark: install
 	PYTHONPATH=tests $(BIN)/python benchmarks/throughput.py
+
+scoreboard: install
+	$(BIN)/python benchmarks/scoreboard.py
 
 # Needs uv. Add PINS=--upgrade to move to the newest versions.
 pins:

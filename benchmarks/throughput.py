@@ -13,15 +13,13 @@ from typing import Annotated
 
 import psutil
 import torch
-import transformers
 import typer
 
+from detoxify import BATCH, Detoxify
 from offramp_models.data.reader import Columns, read_labels
 from support.deployment import Deployment
 from support.kafka import Kafka
 
-PEER = "unitary/toxic-bert"
-PEER_BATCH = 32
 STREAMS = {
     "English": ["olid.en", "offenseval2020_en.en"],
     "five languages": [
@@ -74,30 +72,18 @@ def offramp_cost(kafka: Kafka, posts: list[str], scratch: Path) -> Cost:
 
 
 def detoxify_cost(posts: list[str]) -> float:
-    """The steps of Detoxify's `predict`, on one thread so that none spins idle on its bill."""
+    """On one thread, so that none spins idle on its bill."""
     torch.set_num_threads(1)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(PEER)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        PEER, dtype=torch.float32
-    )
-
-    def predict(batch: list[str]) -> None:
-        with torch.inference_mode():
-            model(
-                **tokenizer(batch, return_tensors="pt", truncation=True, padding=True)
-            ).logits.sigmoid()
-
-    predict(posts[:PEER_BATCH])
+    peer = Detoxify()
+    peer.logits(posts[:BATCH])
     began = time.process_time()
-    for start in range(0, len(posts), PEER_BATCH):
-        predict(posts[start : start + PEER_BATCH])
+    peer.logits(posts)
     return time.process_time() - began
 
 
 def main(
     corpus: Annotated[Path, typer.Option(envvar="OFFRAMP_CORPUS", exists=True)], posts: int = 1000
 ) -> None:
-    transformers.logging.disable_progress_bar()
     print(f"{posts:,} posts in each stream, {os.cpu_count()} cores; posts per CPU-second\n")
     print("| stream | offramp | Detoxify | ratio | with start-up and broker | posts a second |")
     print("|---|---|---|---|---|---|")
