@@ -20,15 +20,34 @@ MANIFEST = "manifest.json"
 FileName = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
 
 
-class EncoderPart(Struct, frozen=True, tag="encoder", tag_field="kind"):
+class NetworkPart(Struct, frozen=True, tag_field="kind"):
+    """Reads windows of tokens."""
+
     window: int
     length_penalty: float
-    """Taken off a post's OFF logit for each unit of log(windows)."""
+    """Taken off a post's OFF logit for each unit of log(windows / free_windows)."""
     has_type: bool
     has_target: bool
+    overlap: float = 0.2
+    """Of a long post's windows."""
+    free_windows: int = 1
+
+
+class EncoderPart(NetworkPart, frozen=True, tag="encoder"):
     weights: FileName = "encoder.safetensors"
     graph: FileName = "encoder.onnx"
     config: FileName = "encoder.json"
+    tokenizer: FileName = "tokenizer.json"
+
+
+class BiLstmPart(NetworkPart, frozen=True, kw_only=True, tag="bilstm"):
+    hidden: int
+    layers: int
+    embeddings: str
+    """The name of the table in `embeddings_file`, which it shares with an encoder."""
+    embeddings_file: FileName = "encoder.safetensors"
+    weights: FileName = "bilstm.safetensors"
+    graph: FileName = "bilstm.onnx"
     tokenizer: FileName = "tokenizer.json"
 
 
@@ -49,11 +68,30 @@ class BlendPart(Struct, frozen=True, tag="blend", tag_field="kind"):
     """The aide's share of the OFF logit. It has no say in other languages."""
 
 
-Part = EncoderPart | NgramsPart | BlendPart
+Part = EncoderPart | BiLstmPart | NgramsPart | BlendPart
 """A node of the model's tree, told apart by its `kind`."""
 
 
 P = TypeVar("P")
+
+
+class Band(Struct, frozen=True):
+    """In calibrated logits. A post that the screen puts at `floor` or above is in doubt."""
+
+    floor: float
+    margin: float
+    """So is one within this much of its threshold."""
+
+
+class Screen(Struct, frozen=True):
+    """A cheap imitation of the root, under the same calibration."""
+
+    part: Part
+    bands: dict[str, Band]
+    otherwise: Band
+
+    def band(self, lang: str) -> Band:
+        return self.bands.get(lang, self.otherwise)
 
 
 class TaggerPart(Struct, frozen=True):
@@ -88,6 +126,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
     root: Part
+    screen: Screen | None = None
     tagger: TaggerPart | None
     words: FileName | None = None
     calibration: Calibration

@@ -35,6 +35,10 @@ class Scores:
     """A column for each of TARGETS."""
 
     @classmethod
+    def of_off(cls, off: Floats) -> Self:
+        return cls(off, np.full(len(off), np.nan), np.full((len(off), len(TARGETS)), np.nan))
+
+    @classmethod
     def joined(cls, parts: Sequence["Scores"]) -> Self:
         heads = zip(*((part.off, part.type, part.target) for part in parts), strict=True)
         return cls(*map(np.concatenate, heads))
@@ -55,3 +59,7 @@ class Scorer(Protocol):
 
 def sigmoid(logits: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -logits))
+
+
+def logit(score: float) -> float:
+    return math.log(score / (1 - score))

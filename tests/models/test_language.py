@@ -3,7 +3,7 @@ import pytest
 from offramp import Moderator
 from offramp_models.data.examples import Example
 from offramp_models.families.tagger import fit_tagger
-from offramp_models.runtime.model import load_tagger
+from offramp_models.runtime.loading import Loader
 from offramp_models.text.language import standard_tag
 from support import toy
 from support.processes import refusal
@@ -20,9 +20,9 @@ from support.processes import refusal
         ("سأراك غدا في الصباح", "ar"),
         ("Ik heb mijn fiets bij het station laten staan", "nl"),
         ("明日は雨が降るそうです", "ja"),
-        ("Vi ses i morgon efter jobbet", "sv"),
-        ("Дякую за допомогу, побачимось завтра", "uk"),
         ("فردا صبح می‌بینمت", "fa"),
+        ("שלום", "he"),
+        ("สวัสดี", "th"),
         ("", "und"),
         ("@ann 😂 12:30 https://example.com", "und"),
     ],
@@ -58,6 +58,6 @@ def test_a_fitted_tagger_knows_its_own_languages_and_leaves_others_their_tags(tm
     texts = [row["text"] for row in toy.rows(800)]
     examples = [Example(text, "NOT", lang="en") for text in texts]
     examples += [Example(coined(text), "NOT", lang="qaa") for text in texts]
-    tagger = load_tagger(tmp_path, fit_tagger(examples, tmp_path), None)
+    tagger = Loader(tmp_path).tagger(fit_tagger(examples, tmp_path), None)
     asked = ["garden rain bread", coined("garden rain bread"), "спасибо большое за вашу помощь"]
     assert [tagger.tag(text) for text in asked] == ["en", "qaa", "ru"]

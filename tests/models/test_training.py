@@ -98,6 +98,7 @@ def test_a_built_in_recipe_opens_by_its_name(path):
         ("[encoder]\nbase = 'x'\nwindw = 3", "unknown field `windw`"),
         ("[encoder]\nbase = 'x'\nwindow = 3", "encoder.window"),
         ("[encoder]\nbase = 'x'\n[data.sources]\n'a.csv' = 0", "without its extension"),
+        ("after = 'nothing'", 'no recipe "nothing"'),
         ("[encoder", "recipe.toml"),
         ("[encoder]\nbase = './nowhere/at/all'", "cannot load the base model"),
     ],

@@ -12,9 +12,10 @@ from support.processes import OFFRAMP, json_lines, offramp, wait_until
 class Deployment:
     """Fresh topics and a group, and the workers started on them."""
 
-    def __init__(self, kafka, directory):
+    def __init__(self, kafka, directory, partitions=3):
         self.kafka, self.directory, self.workers = kafka, directory, []
-        self.input, self.output, self.group = kafka.topic(), kafka.topic(), uuid.uuid4().hex
+        self.input, self.output = kafka.topic(partitions), kafka.topic(partitions)
+        self.group = uuid.uuid4().hex
 
     @property
     def dead(self):
@@ -31,9 +32,9 @@ class Deployment:
     def run_to_end(self, *flags, **options):
         return offramp(*self.command, "--until-end", *flags, timeout=240, **options)
 
-    def start(self, *flags):
+    def start(self, *flags, program=OFFRAMP):
         self.workers.append(
-            Worker([*self.command, *flags], self.directory / f"{len(self.workers)}.log")
+            Worker([*program, *self.command, *flags], self.directory / f"{len(self.workers)}.log")
         )
         return self.workers[-1]
 
@@ -48,11 +49,11 @@ class Deployment:
 
 
 class Worker:
-    def __init__(self, arguments, log):
+    def __init__(self, command, log):
         self.port, self.log = free_port(), log
         listening = "--metrics-host=127.0.0.1", f"--metrics-port={self.port}"
         with log.open("w") as errors:
-            self.process = subprocess.Popen([*OFFRAMP, *arguments, *listening], stderr=errors)
+            self.process = subprocess.Popen([*command, *listening], stderr=errors)
 
     def get(self, path):
         try:

@@ -54,6 +54,7 @@ def write_recipe(path, base, passes=12, checkpoint_seconds=60):
         name = "toy"
         encoder = {{ base = "{base}", vocabulary = 100, window = 24 }}
         training = {{ learning_rate = 0.005, checkpoint_seconds = {checkpoint_seconds} }}
-        data = {{ passes = {passes} }}
+        bilstm = {{ passes = 12, batch_size = 32, learning_rate = 0.01, hidden = 16 }}
+        data = {{ passes = {passes}, types_from = {{ 1 = 300 }} }}
     """)
     return path

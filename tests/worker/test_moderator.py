@@ -104,9 +104,14 @@ def test_no_threshold_of_the_shipped_bundle_rises_with_beta(moderator, share):
         assert all(lenient.by_language[lang] <= limit for lang, limit in strict.by_language.items())
 
 
-def test_a_policys_id_follows_its_content():
-    assert Policy(2).id == Policy(2.0, 0.1).id != Policy(2, 0.3).id
-    assert Policy(0.5).id.startswith("f0.5@")
+def test_a_policys_id_follows_all_that_bears_on_a_verdict(toy_bundle):
+    def id_with(**options):
+        return Moderator(toy_bundle, **options).moderate(["tea"])[0].policy
+
+    others = {"expected_share": 0.3}, {"cascade": False}, {"languages": ["en"]}, {}
+    assert len({id_with(beta=2, **options) for options in others}) == len(others)
+    assert id_with(beta=2) == id_with(beta=2.0, expected_share=0.1)
+    assert id_with(beta=0.5).startswith("f0.5@")
 
 
 @pytest.mark.parametrize(

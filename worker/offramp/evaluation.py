@@ -9,6 +9,10 @@ from offramp.messages import Post, Verdict
 from offramp.moderator import Moderator
 from offramp_models.data.examples import Example
 from offramp_models.evaluation.metrics import Quality, macro_f1, quality
+from offramp_models.runtime.model import Model
+from offramp_models.scores import Target, Type
+
+_POSTS_AT_ONCE = 1000
 
 
 class HeadQuality(Struct, frozen=True):
@@ -38,15 +42,13 @@ def evaluate(
     advance: Callable[[int], None],
 ) -> Evaluation:
     verdicts: list[Verdict] = []
-    types: list[str | None] = []
-    targets: list[str | None] = []
     posts = (Post(row.text, lang=row.lang if trust_langs else None) for row in examples)
-    for chunk, scores in moderator.in_chunks(posts):
+    for chunk, _ in moderator.in_chunks(posts):
         verdicts += chunk
-        types += scores.types()
-        targets += scores.targets()
         advance(len(chunk))
 
+    typed = [example for example in examples if example.type or example.target]
+    types, targets = types_and_targets(moderator.model, [example.text for example in typed])
     policy = moderator.policy
     rows_in = defaultdict(list)
     for row, (example, verdict) in enumerate(zip(examples, verdicts, strict=True)):
@@ -59,14 +61,27 @@ def evaluate(
     largest_first = sorted(rows_in, key=lambda lang: (-len(rows_in[lang]), lang))
     return Evaluation(
         model=moderator.model.id,
-        policy=policy.id,
+        policy=moderator.thresholds.policy,
         beta=policy.beta,
         expected_share=policy.expected_share,
         overall=quality_of(range(len(examples))),
         languages={lang: quality_of(rows_in[lang]) for lang in largest_first},
-        type=_head([example.type for example in examples], types),
-        target=_head([example.target for example in examples], targets),
+        type=_head([example.type for example in typed], types),
+        target=_head([example.target for example in typed], targets),
     )
+
+
+def types_and_targets(
+    model: Model, texts: Sequence[str]
+) -> tuple[list[Type | None], list[Target | None]]:
+    """Each post's, were it OFF. The cascade would give none for the posts that it settles."""
+    types, targets = [], []
+    for first in range(0, len(texts), _POSTS_AT_ONCE):
+        chunk = texts[first : first + _POSTS_AT_ONCE]
+        scores = model.root.score(model.prepare(chunk, [None] * len(chunk)))
+        types += scores.types()
+        targets += scores.targets()
+    return types, targets
 
 
 def _head(truth: Sequence[str | None], said: Sequence[str | None]) -> HeadQuality | None:

@@ -9,10 +9,14 @@ from offramp.messages import Post, Verdict
 from offramp.policy.document import DEFAULT_BETA, DEFAULT_SHARE, Policy
 from offramp_models import bundle
 from offramp_models.errors import OfframpError
-from offramp_models.runtime.devices import Device
+from offramp_models.runtime.devices import Device, choose_device
+from offramp_models.runtime.loading import Loader
 from offramp_models.runtime.model import load
 from offramp_models.scores import Scores
 from offramp_models.text.cleaning import MAX_CHARACTERS, too_long
+
+_REMEMBERED = 100_000
+"""Posts, for each network. One takes about 200 bytes."""
 
 _CHUNK_POSTS = 2048
 _CHUNK_CHARACTERS = 500_000
@@ -28,6 +32,7 @@ class Moderator:
         expected_share: The share of posts that are offensive, on which the best threshold depends.
         threads: For scoring on the CPU. None for one on each core.
         languages: The only languages to detect, such as ["da", "en"]. Empty for any.
+        cascade: Let a bundle's BiLSTM settle the clearly harmless posts, which is faster.
     """
 
     def __init__(
@@ -39,11 +44,13 @@ class Moderator:
         expected_share: float = DEFAULT_SHARE,
         threads: int | None = None,
         languages: Collection[str] = (),
+        cascade: bool = True,
     ):
         if isinstance(languages, str):
             raise TypeError("expected a list of language tags, not one string")
         self.policy = Policy(beta, expected_share)
-        self.model = load(Path(model or bundle.DEFAULT), device, threads, languages)
+        loader = Loader(Path(model or bundle.DEFAULT), choose_device(device), threads, _REMEMBERED)
+        self.model = load(loader, languages=languages, cascade=cascade)
         self.thresholds = self.policy.resolve(self.model)
 
     def moderate(self, posts: Iterable[str | Post]) -> list[Verdict]:
@@ -59,7 +66,7 @@ class Moderator:
 
     def _judge(self, posts: list[Post]) -> tuple[list[Verdict], Scores]:
         prepared = self.model.prepare([post.text for post in posts], [post.lang for post in posts])
-        scores = self.model.score(prepared)
+        scores = self.model.score(prepared, self.thresholds.logits(prepared.langs))
         decisions = self.thresholds.decide(scores, prepared.langs)
         types, targets = scores.types(), scores.targets()
         verdicts = []

@@ -7,6 +7,7 @@ import regex
 
 from offramp_models.text.tokens import Ids
 
+_WORDS_MISSPELT = 0.35
 _TOO_SHORT_TO_THIN = 12
 _FILLERS = 8
 _WORD = regex.compile(r"(?<!@)\b[\p{Latin}\p{Cyrillic}\p{Greek}]{4,}+")
@@ -14,14 +15,20 @@ _VOWEL = regex.compile(r"(?<=.)[aeiouаеиоуяαεηιου](?=.)")
 
 
 def disguise(cleaned: str, rng: random.Random) -> str:
-    """Mask or double a vowel in some words, or run the words together, as spacing leaves them."""
-    way = rng.choice(["mask", "mask", "stretch", "join"])
+    """Misspell some words in one way, or run words together."""
+    way = rng.choice(["mask", "stretch", "swap", "skip", "join"])
     if way == "join":
-        return "".join(word + rng.choice(["", " "]) for word in cleaned.split()).strip()
-    vowel = "*" if way == "mask" else r"\g<0>\g<0>"
-    return _WORD.sub(
-        lambda word: _VOWEL.sub(vowel, word[0], count=1) if rng.random() < 0.5 else word[0], cleaned
-    )
+        return "".join(word + rng.choice(["", " ", " "]) for word in cleaned.split()).strip()
+
+    def misspelt(match: regex.Match[str]) -> str:
+        word, at = match[0], rng.randrange(1, len(match[0]) - 1)
+        if rng.random() >= _WORDS_MISSPELT:
+            return word
+        if way in ("mask", "stretch"):
+            return _VOWEL.sub("*" if way == "mask" else r"\g<0>\g<0>", word, count=1)
+        return word[:at] + word[at + 1] + (word[at] if way == "swap" else "") + word[at + 2 :]
+
+    return _WORD.sub(misspelt, cleaned)
 
 
 def thin(tokens: Ids, share: float, rng: random.Random) -> Ids:

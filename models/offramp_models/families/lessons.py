@@ -4,13 +4,58 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
+import msgspec
+import torch
+from torch import Tensor
+from torch.nn import functional
+
 from offramp_models.data import augmentation, sampling, written
 from offramp_models.data.examples import Example
 from offramp_models.data.lexicon import Lexicon
-from offramp_models.families.loop import UNKNOWN, Lesson
 from offramp_models.families.settings import Schedule
 from offramp_models.scores import LABELS, TARGETS, TYPES
 from offramp_models.text.tokens import Ids, Windows
+
+UNKNOWN = -1
+_SIDE_HEAD_WEIGHT = 0.3
+
+
+class Lesson(msgspec.Struct, frozen=True, array_like=True):
+    """A window, and each head's answer as an index, or UNKNOWN."""
+
+    ids: Ids
+    label: int
+    type: int
+    target: int
+    prior: float
+    """Added to the OFF logit in training only, to take up how offensive the row's source is."""
+
+
+class LessonLoss:
+    def __init__(self, lessons: Sequence[Lesson]):
+        self._types = _class_weights([lesson.type for lesson in lessons], len(TYPES))
+        self._targets = _class_weights([lesson.target for lesson in lessons], len(TARGETS))
+
+    def __call__(self, logits: Tensor, batch: Sequence[Lesson]) -> Tensor:
+        answers = torch.tensor([(row.label, row.type, row.target) for row in batch])
+        answers, priors = answers.to(logits.device), logits.new_tensor([row.prior for row in batch])
+
+        def head(scores: Tensor, column: int, weights: Tensor | None) -> Tensor:
+            if scores.ndim == 1:
+                scores = torch.stack([torch.zeros_like(scores), scores], dim=1)
+            weights = None if weights is None else weights.to(logits.device)
+            return functional.cross_entropy(
+                scores, answers[:, column], weights, ignore_index=UNKNOWN, reduction="sum"
+            )
+
+        sides = head(logits[:, 1], 1, self._types) + head(logits[:, 2:], 2, self._targets)
+        return (head(logits[:, 0] + priors, 0, None) + _SIDE_HEAD_WEIGHT * sides) / len(batch)
+
+
+def _class_weights(answers: list[int], classes: int) -> Tensor:
+    """UNT and OTH are rare; weights by the inverse root of frequency keep them in play."""
+    counts = torch.tensor([answers.count(answer) + 1.0 for answer in range(classes)])
+    return counts.sum() / (counts.sqrt() * counts.sqrt().sum())
 
 
 def lessons_from(examples: Sequence[Example], windows: Windows, schedule: Schedule) -> list[Lesson]:

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import msgspec
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from offramp_models.families.settings import Schedule
 from offramp_models.text.tokens import Ids, pad
@@ -18,21 +18,16 @@ from offramp_models.text.tokens import Ids, pad
 Report = Callable[[str, int, int], None]
 """Receives a stage's name, the steps done and the steps in all."""
 
-UNKNOWN = -1
 _BATCHES_SORTED_TOGETHER = 50
 _WARM_UP = 0.06
-_SIDE_HEAD_WEIGHT = 0.3
 
 
-class Lesson(msgspec.Struct, frozen=True, array_like=True):
-    """A window, and each head's answer as an index, or UNKNOWN."""
+class Row(Protocol):
+    @property
+    def ids(self) -> Ids: ...
 
-    ids: Ids
-    label: int
-    type: int
-    target: int
-    prior: float
-    """Added to the OFF logit in training only, to take up how offensive the row's source is."""
+
+R = TypeVar("R", bound=Row)
 
 
 @dataclass(frozen=True)
@@ -42,8 +37,14 @@ class Run:
     report: Report
 
 
-def fit(network: nn.Module, lessons: Sequence[Lesson], schedule: Schedule, run: Run) -> None:
-    batches = _batches(lessons, schedule)
+def fit(
+    network: nn.Module,
+    batches: Sequence[Sequence[R]],
+    loss: Callable[[Tensor, Sequence[R]], Tensor],
+    schedule: Schedule,
+    run: Run,
+) -> None:
+    """`loss` gets the network's logits for a batch, and the batch."""
     network.to(run.device).train()
     optimiser = torch.optim.AdamW(
         [
@@ -53,7 +54,6 @@ def fit(network: nn.Module, lessons: Sequence[Lesson], schedule: Schedule, run: 
         fused=True,
     )
     checkpoint = _Checkpoint(run.checkpoint, network, optimiser, (batches, schedule.learning_rate))
-    weights = _class_weights(lessons, run.device)
     first = checkpoint.restore()
     run.report("training", first, len(batches))
     saved = time.monotonic()
@@ -61,7 +61,10 @@ def fit(network: nn.Module, lessons: Sequence[Lesson], schedule: Schedule, run: 
         torch.manual_seed(schedule.seed + step)
         for group in optimiser.param_groups:
             group["lr"] = schedule.learning_rate * _ramp(step, len(batches))
-        _loss(network, batches[step], weights, run.device).backward()
+        inputs = (torch.from_numpy(each) for each in pad([row.ids for row in batches[step]]))
+        with torch.autocast(run.device, torch.bfloat16, enabled=_has_bfloat16(run.device)):
+            logits = network(*(each.to(run.device) for each in inputs))
+        loss(logits, batches[step]).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()
         optimiser.zero_grad()
@@ -72,53 +75,20 @@ def fit(network: nn.Module, lessons: Sequence[Lesson], schedule: Schedule, run: 
     network.cpu().eval()
 
 
-def _batches(lessons: Sequence[Lesson], schedule: Schedule) -> list[list[Lesson]]:
+def batches(rows: Sequence[R], size: int, rng: random.Random) -> list[list[R]]:
     """In random order, each of rows of like length, so that little of it is padding."""
-    rng, size = random.Random(schedule.seed), schedule.batch_size
-    shuffled = rng.sample(lessons, len(lessons))
-    batches = []
+    shuffled = rng.sample(rows, len(rows))
+    made = []
     for start in range(0, len(shuffled), size * _BATCHES_SORTED_TOGETHER):
         group = shuffled[start : start + size * _BATCHES_SORTED_TOGETHER]
-        group.sort(key=lambda lesson: len(lesson.ids))
-        batches += [group[row : row + size] for row in range(0, len(group), size)]
-    rng.shuffle(batches)
-    return batches
+        group.sort(key=lambda row: len(row.ids))
+        made += [group[row : row + size] for row in range(0, len(group), size)]
+    rng.shuffle(made)
+    return made
 
 
 def _ramp(step: int, steps: int) -> float:
     return min((step + 1) / max(1, _WARM_UP * steps), (steps - step) / ((1 - _WARM_UP) * steps), 1)
-
-
-def _class_weights(lessons: Sequence[Lesson], device: str) -> tuple[Tensor, Tensor]:
-    """UNT and OTH are rare; weights by the inverse root of frequency keep them in play."""
-
-    def weights(answers: list[int], classes: int) -> Tensor:
-        counts = torch.tensor([answers.count(answer) + 1.0 for answer in range(classes)])
-        return (counts.sum() / (counts.sqrt() * counts.sqrt().sum())).to(device)
-
-    types, targets = [lesson.type for lesson in lessons], [lesson.target for lesson in lessons]
-    return weights(types, 2), weights(targets, 3)
-
-
-def _loss(
-    network: nn.Module, batch: list[Lesson], weights: tuple[Tensor, Tensor], device: str
-) -> Tensor:
-    ids, mask = (torch.from_numpy(array).to(device) for array in pad([row.ids for row in batch]))
-    answers = torch.tensor([(row.label, row.type, row.target) for row in batch], device=device)
-    priors = torch.tensor([row.prior for row in batch], device=device)
-    with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
-        logits = network(ids, mask)
-
-    def head(scores: Tensor, column: int, weight: Tensor | None) -> Tensor:
-        two_or_more = (
-            scores if scores.ndim == 2 else torch.stack([torch.zeros_like(scores), scores], dim=1)
-        )
-        return functional.cross_entropy(
-            two_or_more, answers[:, column], weight, ignore_index=UNKNOWN, reduction="sum"
-        )
-
-    sides = head(logits[:, 1], 1, weights[0]) + head(logits[:, 2:], 2, weights[1])
-    return (head(logits[:, 0] + priors, 0, None) + _SIDE_HEAD_WEIGHT * sides) / len(batch)
 
 
 def _has_bfloat16(device: str) -> bool:

@@ -27,6 +27,19 @@ class EncoderSettings(Settings, frozen=True):
     base: str | None = None
     """None goes on from a bundle's encoder."""
     vocabulary: Annotated[int, Meta(ge=100)] | None = None
-    window: Annotated[int, Meta(ge=16, le=512)] = 96
-    length_penalty: Annotated[float, Meta(ge=0)] = 0.15
+    window: Annotated[int, Meta(ge=16, le=512)] | None = None
+    length_penalty: Annotated[float, Meta(ge=0)] | None = None
+    """Where these two are None, they are the start's, or the usual."""
     dropout: Share = 0.0
+    kept: Share = 0.0
+    """The share of the starting weights that is mixed back in at the end."""
+
+
+class BiLstmSettings(Schedule, frozen=True):
+    learning_rate: Annotated[float, Meta(gt=0, lt=1)] = 4e-3
+    batch_size: Count = 128
+    rows: Count = 250_000
+    """The most that the encoder is asked about."""
+    passes: Count = 5
+    hidden: Count = 96
+    layers: Count = 2

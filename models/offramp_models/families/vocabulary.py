@@ -52,9 +52,9 @@ def trim(body: PreTrainedModel, tokenizer: Tokenizer, texts: Sequence[str], size
 
     renumbered = {token: index for index, token in enumerate(kept)}
     rarest = min(log_probability for _, log_probability in pieces)
-    spec["model"]["vocab"] = [pieces[token] for token in kept] + [
-        (symbol, rarest) for symbol in emoji
-    ]
+    entries = [pieces[token] for token in kept] + [(symbol, rarest) for symbol in emoji]
+    # The further digits are a third of the file.
+    spec["model"]["vocab"] = [(piece, round(score, 4)) for piece, score in entries]
     spec["model"]["unk_id"] = renumbered[spec["model"]["unk_id"]]
     for token in spec["added_tokens"]:
         token["id"] = renumbered[token["id"]]

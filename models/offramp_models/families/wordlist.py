@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from offramp_models.data.examples import Example
-from offramp_models.text.wordlist import LONGEST_WORD, WORD, Wordlist
+from offramp_models.text.wordlist import LONGEST_WORD, SPACED_WORD, Wordlist
 
 _FEWEST_POSTS = 3
 
@@ -14,7 +14,7 @@ def fit_wordlist(examples: Sequence[Example]) -> Wordlist:
     posts: Counter[str] = Counter()
     off: Counter[str] = Counter()
     for text, label in {(example.text, example.label) for example in examples}:
-        words = {word for word in WORD.findall(text) if len(word) <= LONGEST_WORD}
+        words = {word for word in SPACED_WORD.findall(text) if len(word) <= LONGEST_WORD}
         posts.update(words)
         if label == "OFF":
             off.update(words)

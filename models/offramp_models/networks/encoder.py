@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from safetensors.torch import load_file
@@ -11,10 +11,8 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from offramp_models.bundle import EncoderPart
 from offramp_models.networks.int8 import dequantised
+from offramp_models.networks.votes import pooled
 from offramp_models.scores import LOGITS
-
-_SHARPNESS = 3.0
-_LOG_OF_USUAL_LENGTH = 3.5
 
 
 class Encoder(nn.Module):
@@ -35,17 +33,12 @@ class Encoder(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         """A row of logits for each window: OFF, TIN, then the targets."""
-        states = self.body(input_ids=ids, attention_mask=mask).last_hidden_state
+        return pooled(self.votes(ids, attention_mask=mask), mask)
+
+    def votes(self, ids: Tensor, **inputs: Any) -> Tensor:
+        """The same logits for each token."""
+        states = self.body(input_ids=ids, **inputs).last_hidden_state
         # Half precision would round a logit to steps that show in the score.
         with torch.autocast(ids.device.type, enabled=False):
-            votes = self.heads(states.float())
-        off, sides = _SHARPNESS * votes[..., :1], votes[..., 1:]
-        if mask is None:
-            mean = sides.mean(dim=1)
-        else:
-            real = mask.unsqueeze(-1)
-            off = off.masked_fill(~real, -torch.inf)
-            mean = (sides * real).sum(dim=1) / real.sum(dim=1)
-        # Every token votes, and the odds of OFF add up: harmless words dilute an insult less
-        # than in a mean.
-        return torch.cat([off.logsumexp(dim=1) - _LOG_OF_USUAL_LENGTH, mean], dim=1)
+            votes: Tensor = self.heads(states.float())
+        return votes

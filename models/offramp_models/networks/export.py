@@ -1,11 +1,16 @@
-"""Traces an encoder's own forward pass into an ONNX graph that holds no weights.
+"""Traces a network's own forward pass into an ONNX graph that holds no weights.
 
-Its linear layers, embeddings and attention are first swapped for ONNX Runtime's operators.
+Its costly layers are first swapped for ONNX Runtime's operators.
 """
 
 import copy
 import logging
+import math
 import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import onnx
@@ -13,15 +18,34 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
+from offramp_models.bundle import BiLstmPart, EncoderPart
+from offramp_models.networks.bilstm import BiLstm
 from offramp_models.networks.encoder import Encoder
-from offramp_models.networks.int8 import Int8Weight
+from offramp_models.networks.int8 import SCALE, Int8Weight, quantise
+from offramp_models.text.tokens import Ids, batches_by_length
 
 _ATTENTION = "onnxruntime"
 _OPSET = 20
+_LSTM_WEIGHTS = "weight_ih", "weight_hh", "bias_ih", "bias_hh"
+_COARSEST = 2.5
+"""How much coarser a fixed step may be than a usual token would get by its own peak."""
+
+Exported = tuple[onnx.ModelProto, dict[str, Tensor]]
+"""A graph, and the weights that it expects by name."""
+
+
+@dataclass(frozen=True)
+class _Span:
+    """Of a layer's inputs."""
+
+    low: float
+    high: float
+    steady: bool
+    """Otherwise a few tokens stretch it, and each token is scaled by its own peak."""
 
 
 def _operator(
-    name: str, inputs: list[Tensor], like: Tensor, width: int, **attributes: Any
+    name: str, inputs: Sequence[Tensor | None], like: Tensor, width: int, **attributes: Any
 ) -> Tensor:
     return torch.onnx.ops.symbolic(
         f"com.microsoft::{name}",
@@ -34,21 +58,67 @@ def _operator(
 
 
 class _Linear(Int8Weight):
-    """Scales each token by its own peak, so that no post moves another's score."""
+    """Rounds its input to steps that are fixed, so that no post moves another's score."""
 
-    def __init__(self, linear: nn.Linear):
+    def __init__(self, linear: nn.Linear, span: _Span):
         super().__init__(linear.weight)
-        self.bias = linear.bias
+        self.bias, self._span = linear.bias, span
 
     def forward(self, states: Tensor) -> Tensor:
+        if self._span.steady:
+            return self._product(states, self._span.low, self._span.high, self.bias)
         peak = states.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12)
-        step, zero = torch.tensor(1 / 127), torch.tensor(128, dtype=torch.uint8)
-        rounded = torch.onnx.ops.symbolic(
-            "QuantizeLinear", [states / peak, step, zero], dtype=torch.uint8, shape=states.shape
-        )
-        inputs = [rounded, self.weight.T, step, self.weight_scale, zero]
-        product = _operator("MatMulIntegerToFloat", inputs, states, len(self.weight)) * peak
+        product = self._product(states / peak, -1, 1, None) * peak
         return product if self.bias is None else product + self.bias
+
+    def _product(self, states: Tensor, low: float, high: float, bias: Tensor | None) -> Tensor:
+        step = torch.tensor((high - low) / 254)
+        zero = torch.tensor(math.ceil(-low * 254 / (high - low)), dtype=torch.uint8)
+        rounded = torch.onnx.ops.symbolic(
+            "QuantizeLinear", [states, step, zero], dtype=torch.uint8, shape=states.shape
+        )
+        inputs: list[Tensor | None] = [rounded, self.weight.T, step, self.weight_scale, zero]
+        inputs += [] if bias is None else [None, bias]
+        return _operator("MatMulIntegerToFloat", inputs, states, len(self.weight))
+
+
+class _Lstm(nn.Module):
+    """Stands in for `BiLstm.read`."""
+
+    def __init__(self, lstm: nn.LSTM):
+        super().__init__()
+        self._hidden, self._layers = lstm.hidden_size, lstm.num_layers
+        for name, weight in lstm.named_parameters():
+            if weight.ndim == 1:
+                self.register_buffer(name, weight.detach())
+            else:
+                for suffix, tensor in zip(("", SCALE), quantise(weight.detach()), strict=True):
+                    self.register_buffer(name + suffix, tensor)
+
+    def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
+        states = states.transpose(0, 1)
+        for layer in range(self._layers):
+            w, r, *biases = (self._both_ways(f"{name}_l{layer}") for name in _LSTM_WEIGHTS)
+            states = torch.onnx.ops.symbolic(
+                "LSTM",
+                [states, w, r, torch.cat(biases, dim=1), lengths],
+                {"direction": "bidirectional", "hidden_size": self._hidden},
+                dtype=torch.float32,
+                shape=(states.shape[0], 2, states.shape[1], self._hidden),
+            )
+            states = states.transpose(1, 2).flatten(2)
+        return states.transpose(0, 1)
+
+    def _both_ways(self, name: str) -> Tensor:
+        """With the gates in ONNX's order."""
+        ways = []
+        for way in name, f"{name}_reverse":
+            weight = self.get_buffer(way)
+            if weight.dtype == torch.int8:
+                weight = weight.float() * self.get_buffer(way + SCALE)[:, None]
+            input_, forget, cell, output = weight.chunk(4)
+            ways.append(torch.cat([input_, output, forget, cell]))
+        return torch.stack(ways)
 
 
 class _Embedding(Int8Weight):
@@ -70,18 +140,58 @@ def _attention(
     return mixed.unflatten(2, (heads, size)), None
 
 
-def export(trained: Encoder, window: int) -> tuple[onnx.ModelProto, dict[str, Tensor]]:
-    """The graph, and the weights that it expects by name."""
+def export_encoder(trained: Encoder, part: EncoderPart, sample: Sequence[Ids]) -> Exported:
+    """`sample` has windows like those that will be served."""
     network = copy.deepcopy(trained).eval()
+    spans = _spans(network, sample)
     AttentionInterface.register(_ATTENTION, _attention)
     network.body.set_attn_implementation(_ATTENTION)
     for name, module in list(network.body.named_modules()):
         if type(module) is nn.Linear:
-            network.body.set_submodule(name, _Linear(module))
+            network.body.set_submodule(name, _Linear(module, spans[name]))
         elif type(module) is nn.Embedding:
             network.body.set_submodule(name, _Embedding(module.weight))
+    return _without_weights(network, part.window, ids=torch.full((3, 7), 5))
+
+
+def export_bilstm(trained: BiLstm, part: BiLstmPart) -> Exported:
+    """The weights leave out the embeddings, which the graph expects too."""
+    network = copy.deepcopy(trained).eval()
+    assert isinstance(network.lstm, nn.LSTM)
+    network.embeddings = _Embedding(network.embeddings.get_parameter("weight"))
+    network.lstm = _Lstm(network.lstm)
+    network.read = network.lstm.forward  # type: ignore[method-assign, assignment]
+    ids, lengths = torch.full((3, 7), 5), torch.full((3,), 7, dtype=torch.int32)
+    graph, weights = _without_weights(network, part.window, ids=ids, mask=ids > 0, lengths=lengths)
+    return graph, {name: weights[name] for name in weights if not name.startswith("embeddings.")}
+
+
+@torch.no_grad()
+def _spans(network: Encoder, sample: Sequence[Ids]) -> dict[str, _Span]:
+    seen, hooks = defaultdict(list), []
+
+    def note(name: str, _module: nn.Module, inputs: tuple[Tensor]) -> None:
+        seen[name].append(torch.stack(inputs[0].flatten(0, 1).aminmax(dim=1)))
+
+    for name, module in network.body.named_modules():
+        if type(module) is nn.Linear:
+            hooks.append(module.register_forward_pre_hook(partial(note, name)))
+    for rows in batches_by_length(sample, 2048, padded=False):
+        network(torch.tensor([sample[row] for row in rows]))
+    for hook in hooks:
+        hook.remove()
+    spans = {}
+    for name, batches in seen.items():
+        lows, highs = torch.cat(batches, dim=1)
+        low, high = min(float(lows.min()), -1e-6), max(float(highs.max()), 1e-6)
+        usual = float(torch.maximum(-lows, highs).median())
+        spans[name] = _Span(low, high, steady=high - low <= _COARSEST * 2 * usual)
+    return spans
+
+
+def _without_weights(network: nn.Module, window: int, **inputs: Tensor) -> Exported:
     weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
-    model = _trace(network, window)
+    model = _trace(network, window, inputs)
     for initializer in model.graph.initializer:
         if initializer.name in weights:
             initializer.ClearField("raw_data")
@@ -98,17 +208,17 @@ def export(trained: Encoder, window: int) -> tuple[onnx.ModelProto, dict[str, Te
     return model, weights
 
 
-def _trace(network: Encoder, window: int) -> onnx.ModelProto:
-    shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("length", max=window)}
+def _trace(network: nn.Module, window: int, inputs: dict[str, Tensor]) -> onnx.ModelProto:
+    sizes = torch.export.Dim("batch"), torch.export.Dim("length", max=window)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         # Unoptimised: folding constants here would copy weights into the graph under new names.
         program = torch.onnx.export(
             network,
-            (torch.full((3, 7), 5),),
-            input_names=["ids"],
+            tuple(inputs.values()),
+            input_names=list(inputs),
             output_names=["logits"],
-            dynamic_shapes=[shape],
+            dynamic_shapes=[dict(enumerate(sizes[: each.ndim])) for each in inputs.values()],
             opset_version=_OPSET,
             optimize=False,
             verbose=False,

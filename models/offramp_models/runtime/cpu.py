@@ -1,17 +1,22 @@
-"""The encoder in int8 on ONNX Runtime, without torch."""
+"""The networks on ONNX Runtime, without torch."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from safetensors import safe_open
 from safetensors.numpy import load_file
 
-from offramp_models.bundle import EncoderPart
+from offramp_models.bundle import BiLstmPart, EncoderPart
+from offramp_models.runtime.devices import cores
 from offramp_models.scores import LOGITS, Floats
-from offramp_models.text.tokens import Ids, batches_by_length
+from offramp_models.text.tokens import Ids, batches_by_length, pad
+
+_PROVIDERS = ["CPUExecutionProvider"]
+PRODUCT = Path(__file__).with_name("product.onnx")
+"""One operator: the MatMulInteger of uint8 `a` and int8 `b`."""
 
 _BATCH_TOKENS = 512
 """Larger batches fall out of the processor's cache, and are slower."""
@@ -20,36 +25,57 @@ _BATCH_TOKENS = 512
 class CpuEngine:
     """Runs a batch on each thread.
 
-    A batch has windows of one length, so nothing is padded, and a window's arithmetic is the same
-    whatever is beside it.
+    An encoder's batch has windows of one length, so nothing is padded, and a window's arithmetic
+    is the same whatever is beside it: in int8, a difference in the last bit can grow.
     """
 
-    def __init__(self, directory: Path, part: EncoderPart, threads: int | None):
+    def __init__(self, directory: Path, part: EncoderPart | BiLstmPart, threads: int | None):
         weights = load_file(directory / part.weights)
+        if isinstance(part, BiLstmPart):
+            with safe_open(directory / part.embeddings_file, "np") as shared:
+                for suffix in "", "_scale":
+                    weights[f"embeddings.weight{suffix}"] = shared.get_tensor(
+                        part.embeddings + suffix
+                    )
+        self._padded = isinstance(part, BiLstmPart)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        # Without this, int8 products overflow on x86 processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if _products_overflow():
+            options.add_session_config_entry("session.x64quantprecision", "1")
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
         options.add_external_initializers(list(weights), values)
         self._session = onnxruntime.InferenceSession(
-            (directory / part.graph).read_bytes(), options, providers=["CPUExecutionProvider"]
+            (directory / part.graph).read_bytes(),
+            options,
+            providers=_PROVIDERS,
+            # The fused operator takes eight times as long as the two that it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
         )
-        self._threads = threads or _cores()
+        self._threads = threads or cores()
 
     def run(self, windows: Sequence[Ids]) -> Floats:
         logits = np.empty((len(windows), LOGITS))
 
         def run_batch(rows: list[int]) -> None:
-            ids = np.array([windows[row] for row in rows], dtype=np.int64)
-            logits[rows] = self._session.run(None, {"ids": ids})[0]
+            ids, mask = pad([windows[row] for row in rows])
+            inputs: dict[str, object] = {"ids": ids}
+            if self._padded:
+                inputs |= {"mask": mask, "lengths": mask.sum(axis=1, dtype=np.int32)}
+            logits[rows] = self._session.run(None, inputs)[0]
 
         # A pool for each call: one that was kept would have no threads after a fork.
         with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(run_batch, batches_by_length(windows, _BATCH_TOKENS, padded=False)))
+            list(
+                pool.map(run_batch, batches_by_length(windows, _BATCH_TOKENS, padded=self._padded))
+            )
         return logits
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _products_overflow() -> bool:
+    """As on x86 processors that lack VNNI. The cure would halve the speed of those with it."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(PRODUCT, options, providers=_PROVIDERS)
+    a, b = np.full((64, 64), 255, np.uint8), np.full((64, 64), 127, np.int8)
+    return bool((session.run(None, {"a": a, "b": b})[0] != 64 * 255 * 127).any())

@@ -4,6 +4,8 @@ import ctypes
 import importlib.util
 from typing import Literal, get_args
 
+import loky
+
 from offramp_models.errors import OfframpError, needs_extra
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -23,6 +25,12 @@ def choose_device(wanted: Device) -> Literal["cpu", "cuda"]:
             "--device cuda, but torch finds no GPU. Check the driver, or use --device cpu"
         )
     return "cuda"
+
+
+def cores() -> int:
+    """Those that this process may use: no more than its affinity or its container's CPU limit."""
+    count: int = loky.cpu_count()
+    return count
 
 
 def _has_driver() -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from offramp_models.bundle import NgramsPart
-from offramp_models.scores import TARGETS, Floats, Scores
+from offramp_models.scores import Floats, Scores
 from offramp_models.text.ngrams import ngrams
 from offramp_models.text.prepared import Prepared
 from offramp_models.text.tokens import stretches
@@ -27,8 +27,7 @@ class NgramsScorer:
         found = ngrams([window for cut in cuts for window in cut], self._weights.shape[1])
         weights = self._weights[tables[found.rows], found.buckets] * found.values
         logits: Floats = np.bincount(found.rows, weights, len(tables)) * self._scales[tables]
-        off = np.maximum.reduceat(logits, counts.cumsum() - counts)
-        return Scores(off, np.full(len(off), np.nan), np.full((len(off), len(TARGETS)), np.nan))
+        return Scores.of_off(np.maximum.reduceat(logits, counts.cumsum() - counts))
 
     def _cut(self, text: str) -> list[str]:
         if len(text) <= self._window:

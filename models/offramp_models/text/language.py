@@ -14,7 +14,7 @@ import regex
 
 from offramp_models.errors import OfframpError
 from offramp_models.text.markup import PLACEHOLDER
-from offramp_models.text.wordlist import NO_WORDS, Wordlist
+from offramp_models.text.wordlist import NO_WORDS, SPACED_WORD, Wordlist
 
 UNDETERMINED = "und"
 LABEL_PREFIX = "__label__"
@@ -25,6 +25,7 @@ _ROMANISED = {"hi", "ur"}
 _ENOUGH_CHARACTERS = 1000
 _GUESSES = 5
 _ALL = -1
+_SURE = 0.8
 _SHORT = 10
 """In characters."""
 _UNHEARD_OF = 0.05
@@ -67,7 +68,7 @@ class Tagger:
         self._own = fasttext.load_model(str(own[0])) if own else None
         self._own_langs = frozenset(own[1] if own else ())
         self.words = words
-        self._among = frozenset(map(self._known_tag, among))
+        self.among = frozenset(map(self._known_tag, among))
 
     def tag(self, cleaned: str) -> str:
         words = words_of(cleaned)
@@ -86,16 +87,18 @@ class Tagger:
         return _chances(self._general, words, 1).popitem()
 
     def _guesses(self, model: Any, words: str) -> dict[str, float]:
-        if not self._among:
+        if not self.among:
             return _chances(model, words, _GUESSES)
-        return {lang: p for lang, p in _chances(model, words, _ALL).items() if lang in self._among}
+        return {lang: p for lang, p in _chances(model, words, _ALL).items() if lang in self.among}
 
     def _doubt(self, words: str) -> float:
         """How sure the general model must be of a language that the own one could not name.
 
         The more of the words the bundle knows, and the fewer they are, the surer.
         """
-        return 0.1 + 0.8 * self.words.familiarity(words) + 3 / len(words)
+        doubt = 0.1 + 0.8 * self.words.familiarity(words) + 3 / len(words)
+        # One word in a script of its own, such as Thai, is enough.
+        return doubt if SPACED_WORD.search(words) else min(doubt, _SURE)
 
     def _known_tag(self, given: str) -> str:
         tag = standard_tag(given)

@@ -39,7 +39,7 @@ _STRETCHED = regex.compile(r"(\D)\1{2,}+(?<!\b(?=\p{L})\1{3}\b)")
 
 
 def join_spaced(text: str, words: Wordlist) -> str:
-    return _SPACED.sub(lambda run: words.split(_joined(run)), text)
+    return _SPACED.sub(lambda run: _joined(run, words), text)
 
 
 def decode_leet(text: str, words: Wordlist) -> str:
@@ -66,10 +66,12 @@ def shorten_repeats(text: str) -> str:
     return _STRETCHED.sub(r"\1\1", text)
 
 
-def _joined(run: regex.Match[str]) -> str:
+def _joined(run: regex.Match[str], words: Wordlist) -> str:
+    if run["gap"] == "*" and words.unmask(run[0]) in words:
+        return run[0]
     letters = run[0].replace(run["gap"], "")
     honest = len(letters) == 3 and (_ONE_LETTER_WORDS.issuperset(run[0]) or not letters.isalpha())
-    return run[0] if honest else letters
+    return run[0] if honest else words.split(letters)
 
 
 def _is_leet(word: str) -> bool:

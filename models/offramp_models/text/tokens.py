@@ -29,12 +29,13 @@ class Windows:
         opener, closer = self._frame
         return opener + tokens[: self.room] + closer
 
-    def cut(self, tokens: Ids) -> list[Ids]:
+    def cut(self, tokens: Ids, overlap: float) -> list[Ids]:
         """A post too long for one window is read in half-size ones, where an insult stands out."""
         if len(tokens) <= self.room:
             return [self.first(tokens)]
         size = self.room // 2
-        return [self.first(tokens[part]) for part in stretches(len(tokens), size, size - size // 5)]
+        stride = size - int(size * overlap)
+        return [self.first(tokens[part]) for part in stretches(len(tokens), size, stride)]
 
 
 def stretches(length: int, size: int, stride: int) -> list[slice]:

@@ -10,12 +10,12 @@ from typing import Self
 
 import regex
 
-WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}]++")
+SPACED_WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}]++")
 """In the alphabets that put spaces between words, and that people disguise."""
 
 LONGEST_WORD = 20
 _COST_OF_UNKNOWN_WORD = 12.0
-_COST_OF_UNKNOWN_LETTER = 1.5
+_COST_OF_UNKNOWN_LETTER = 2.5
 
 
 class Wordlist:
@@ -46,19 +46,20 @@ class Wordlist:
 
     def familiarity(self, text: str) -> float:
         """The share of the letters that are in known words. A half if there is nothing to go by."""
-        words = WORD.findall(text) if self._counts else []
+        words = SPACED_WORD.findall(text) if self._counts else []
         letters = sum(map(len, words))
         return sum(len(word) for word in words if word in self._counts) / letters if words else 0.5
 
     def unmask(self, masked: str) -> str:
         """The first word that fits, where each "*" after the first letter stands for a letter."""
-        words = self._alike.get((masked[0], len(masked)), "")
+        if not (words := self._alike.get((masked[0], len(masked)))):
+            return masked
         found = re.search(" (" + masked.replace("*", r"\S") + ")", words)
         return found[1] if found else masked
 
     def split(self, letters: str) -> str:
         """Put spaces back into words that were run together, where that makes them likeliest."""
-        if letters in self._counts or not (self._counts and WORD.fullmatch(letters)):
+        if letters in self._counts or not (self._counts and SPACED_WORD.fullmatch(letters)):
             return letters
         best = [(0.0, 0)]
         for end in range(1, len(letters) + 1):

@@ -55,39 +55,52 @@ class Tuning:
         blend = bundle.part(BlendPart)
         return cls(blend.shares if blend else {}, bundle.manifest.calibration, bundle.curves())
 
+    def logits(self, dev: Dev) -> Floats:
+        return _calibrated(dev, self.shares, self.calibration)
+
 
 def tune(dev: Dev, start: Tuning | None) -> Tuning:
     """What `dev` has too few rows for stays as it was in `start`."""
     off, tags = np.array([row.label == "OFF" for row in dev.examples]), np.array(dev.langs)
     langs = sorted(lang for lang, rows in Counter(dev.langs).items() if rows >= _FEWEST_ROWS)
-    lead, blended = dev.lead.off, dev.lead.off.copy()
-    shares, lines = {}, {}
+    lead, shares, lines = dev.lead.off, {}, {}
     for lang in langs:
         own = tags == lang
         if share := _best_share(lead[own], dev.aide[own], off[own]):
             shares[lang] = share
-            blended[own] += share * (dev.aide[own] - lead[own])
+        blended = _calibrated(dev, shares, Calibration())
         # Like a language's curve, its line leans on the pooled rows.
         weights = np.r_[np.ones(own.sum()), np.full(len(off), POOLED_ROWS / len(off))]
         lines[lang] = _platt(np.r_[blended[own], lead], np.r_[off[own], off], weights)
     pooled, before = _platt(lead, off), start.calibration if start else Calibration()
     calibration = Calibration(pooled.slope, pooled.bias, lines, *_side_shifts(dev, before))
-    logits = calibration.apply(replace(dev.lead, off=blended), dev.langs).off
+    logits = _calibrated(dev, shares, calibration)
     tuning = Tuning(shares, calibration, Curves.from_logits(logits, off, tags, langs))
     return _with_other_languages(tuning, start) if start else tuning
 
 
+def _calibrated(dev: Dev, shares: dict[str, float], calibration: Calibration) -> Floats:
+    share = np.array([shares.get(lang, 0) for lang in dev.langs])
+    off = dev.lead.off + share * np.nan_to_num(dev.aide - dev.lead.off)
+    return calibration.apply(replace(dev.lead, off=off), dev.langs).off
+
+
 def _with_other_languages(tuning: Tuning, start: Tuning) -> Tuning:
+    """If dev lacks some of the start's languages, it cannot speak for the pooled ones either."""
     curves = {
         lang: curve
         for lang, curve in start.curves.languages.items()
         if lang not in tuning.curves.languages and sum(curve.off + curve.harmless) >= _FEWEST_ROWS
     }
-    lines = {lang: Line(*structs.astuple(start.calibration.of(lang))[:2]) for lang in curves}
+    if not curves:
+        return tuning
+    before = start.calibration
+    lines = {lang: Line(before.of(lang).slope, before.of(lang).bias) for lang in curves}
+    lines |= tuning.calibration.languages
     return Tuning(
         {lang: share for lang, share in start.shares.items() if lang in curves} | tuning.shares,
-        structs.replace(tuning.calibration, languages=lines | tuning.calibration.languages),
-        Curves(tuning.curves.pooled, curves | tuning.curves.languages),
+        structs.replace(tuning.calibration, slope=before.slope, bias=before.bias, languages=lines),
+        Curves(start.curves.pooled, curves | tuning.curves.languages),
     )
 
 

@@ -1,19 +1,23 @@
 """From a recipe and examples to a bundle."""
 
+import hashlib
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+
+import msgspec
 
 from offramp_models import bundle
 from offramp_models.bundle import Bundle
 from offramp_models.data.examples import Example
 from offramp_models.errors import OfframpError
+from offramp_models.families.bilstm import fit_bilstm
 from offramp_models.families.encoder import fit_encoder
 from offramp_models.families.loop import Report, Run
 from offramp_models.runtime.devices import Device, choose_device
 from offramp_models.training.assembly import assemble
 from offramp_models.training.recipe import Recipe, read_recipe
-from offramp_models.training.selection import select
+from offramp_models.training.selection import select, typed_rows
 
 _WORKSHOP = ".unfinished"
 
@@ -31,8 +35,13 @@ def train(
     staging = _staging(out)
     start = start or _own_start(recipe, examples, out / _WORKSHOP / "earlier", device, report)
     run = Run(chosen, out / _WORKSHOP / "checkpoint.pt", report)
-    encoder = fit_encoder(recipe.encoder, recipe.training, rows.train, run, staging, start)
-    assemble(recipe, rows, encoder, staging, start, report)
+    typed = typed_rows(recipe, rows)
+    encoder = fit_encoder(recipe.encoder, recipe.training, rows.train, typed, run, staging, start)
+    screen = None
+    if recipe.bilstm:
+        run = Run(chosen, out / _WORKSHOP / "bilstm.pt", _under("BiLSTM", report))
+        screen = fit_bilstm(recipe.bilstm, [*rows.distinct, *rows.train], encoder, run, staging)
+    assemble(recipe, rows, encoder, screen, staging, start, report)
     for file in sorted(staging.iterdir(), key=lambda file: file.name == bundle.MANIFEST):
         file.replace(out / file.name)
     shutil.rmtree(out / _WORKSHOP)
@@ -45,16 +54,17 @@ def _own_start(
     """What the recipe goes on from when the caller names nothing."""
     if not recipe.after:
         return None if recipe.encoder.base else bundle.open_bundle(bundle.DEFAULT)
+    earlier = read_recipe(recipe.after)
+    # Named after what goes in, so that a first round on other data is not taken up again.
+    inputs = msgspec.json.encode((earlier, list(map(repr, examples))), order="deterministic")
+    directory /= hashlib.sha256(inputs).hexdigest()
     if (directory / bundle.MANIFEST).exists():
         return bundle.open_bundle(directory)
-    earlier = read_recipe(recipe.after)
-    if earlier.after:
-        raise OfframpError(f'"{recipe.after}" has an `after` too. Train it first, and use --from')
+    return train(earlier, examples, directory, device, _under(earlier.name, report))
 
-    def report_earlier(stage: str, done: int, total: int) -> None:
-        report(f"{earlier.name}: {stage}", done, total)
 
-    return train(earlier, examples, directory, device, report_earlier)
+def _under(name: str, report: Report) -> Report:
+    return lambda stage, done, total: report(f"{name}: {stage}", done, total)
 
 
 def _staging(out: Path) -> Path:

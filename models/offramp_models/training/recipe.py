@@ -6,7 +6,13 @@ from typing import Annotated
 import msgspec
 
 from offramp_models.errors import OfframpError
-from offramp_models.families.settings import Count, EncoderSettings, Schedule, Settings
+from offramp_models.families.settings import (
+    BiLstmSettings,
+    Count,
+    EncoderSettings,
+    Schedule,
+    Settings,
+)
 
 RECIPES = Path(__file__).parent.parent / "recipes"
 
@@ -24,11 +30,13 @@ class Data(Settings, frozen=True):
     """Files in which OFF means hate speech, so that a NOT row can still swear or insult."""
     not_for_dev: frozenset[str] = frozenset()
     """Further files that must not set thresholds."""
+    types_from: dict[str, Count] = msgspec.field(default_factory=dict)
+    """Files, and the most rows of each, on which alone type and target are fitted at the end."""
     dev_rows: Count = 2000
     """The most that one file gives to calibration."""
 
     def __post_init__(self) -> None:
-        for name in *self.sources, *self.hate_only, *self.not_for_dev:
+        for name in *self.sources, *self.hate_only, *self.not_for_dev, *self.types_from:
             if name.lower().endswith((".csv", ".tsv", ".jsonl", ".gz")):
                 raise ValueError(f'write "{name}" without its extension')
 
@@ -43,11 +51,25 @@ class Recipe(Settings, frozen=True):
     ngrams: bool = False
     """Blend in a character n-gram model, in the languages where that helps on dev."""
     name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]{1,40}$")] = "custom"
+    bilstm: BiLstmSettings | None = None
+    """Distil a screen for the cascade."""
     training: Schedule = Schedule()
     data: Data = Data()
 
 
 def read_recipe(name_or_path: str) -> Recipe:
+    """The recipes that it comes after are checked too."""
+    names, recipe = [name_or_path], _read(name_or_path)
+    after = recipe.after
+    while after:
+        if after in names:
+            raise OfframpError(f'recipe "{after}" comes after itself. Correct its `after`')
+        names.append(after)
+        after = _read(after).after
+    return recipe
+
+
+def _read(name_or_path: str) -> Recipe:
     built_in = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
     path = built_in.get(name_or_path, Path(name_or_path))
     try:

@@ -43,6 +43,13 @@ def select(recipe: Recipe, examples: Sequence[Example]) -> Selection:
     )
 
 
+def typed_rows(recipe: Recipe, rows: Selection) -> list[Example]:
+    typed = sampling.by_source(row for row in rows.distinct if row.type)
+    rng = random.Random(recipe.training.seed)
+    files = ((typed.get(source, []), most) for source, most in recipe.data.types_from.items())
+    return [row for own, most in files for row in rng.sample(own, min(most, len(own)))]
+
+
 def _from_file(recipe: Recipe, source: str, rows: list[Example]) -> Selection:
     if not (passes := recipe.data.passes_over(source)):
         return Selection([], [], [])

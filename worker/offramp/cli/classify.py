@@ -26,6 +26,7 @@ def classify(
     expected_share: options.ExpectedShare = DEFAULT_SHARE,
     threads: options.Threads = None,
     languages: options.Languages = "",
+    cascade: options.Cascade = True,
 ) -> None:
     """Give a verdict for each post in a file, in order."""
     rows = read_posts(file, Columns(text=text_column, id=id_field, lang=lang_field))
@@ -36,6 +37,7 @@ def classify(
         expected_share=expected_share,
         threads=threads,
         languages=options.listed(languages),
+        cascade=cascade,
     )
     chunks = moderator.in_chunks(Post(row.text, post_id(row.id), row.lang) for row in rows)
     if json or not sys.stdout.isatty():

@@ -50,7 +50,7 @@ def _compare_betas(moderator: Moderator, texts: list[str]) -> None:
     """Thresholds fall as β rises, so each β flags what the last one did, and more."""
     model = moderator.model
     posts = model.prepare(texts, [None] * len(texts))
-    scores = model.score(posts)
+    scores = model.root.score(posts)
     before: list[str] = []
     for beta in _BETAS:
         decisions = replace(moderator.policy, beta=beta).resolve(model).decide(scores, posts.langs)

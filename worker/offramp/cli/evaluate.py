@@ -36,6 +36,7 @@ def evaluate(
     expected_share: options.ExpectedShare = DEFAULT_SHARE,
     threads: options.Threads = None,
     languages: options.Languages = "",
+    cascade: options.Cascade = True,
 ) -> None:
     """Measure quality on labelled posts, overall and by language."""
     columns = Columns(
@@ -49,6 +50,7 @@ def evaluate(
         expected_share=expected_share,
         threads=threads,
         languages=options.listed(languages),
+        cascade=cascade,
     )
     with terminal.progress_bars(transient=True) as bars:
         advance = partial(bars.advance, bars.add_task("scoring", total=len(examples)))

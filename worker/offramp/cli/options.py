@@ -42,6 +42,10 @@ Languages = Annotated[
         rich_help_panel=_SCORING,
     ),
 ]
+Cascade = Annotated[
+    bool,
+    Option(help="Let the BiLSTM settle clearly harmless posts.", rich_help_panel=_SCORING),
+]
 
 TextColumn = Annotated[
     str | None,

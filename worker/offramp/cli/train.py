@@ -37,6 +37,8 @@ def train(
         from offramp_models.training import pipeline
     with terminal.progress_bars() as bars:
         bundle = pipeline.train(plan, examples, out, device, _Stages(bars), earlier)
+    if not bundle.manifest.screen:
+        terminal.announce("The recipe has no [bilstm], so the encoder will read every post.")
     typer.echo(f"{bundle.manifest.name}@{bundle.hash} is in {out}")
 
 

@@ -30,13 +30,12 @@ class Policy:
                 "For 5% of posts, use 0.05"
             )
 
-    @property
-    def id(self) -> str:
-        """Name and content hash."""
+    def id(self, switches: str = "") -> str:
+        """Name and content hash. A model's `switches` also bear on a verdict, and so count."""
         content = f"beta: {float(self.beta)}\nexpected_share: {float(self.expected_share)}\n"
-        return f"f{self.beta:g}@{hashlib.sha256(content.encode()).hexdigest()[:8]}"
+        return f"f{self.beta:g}@{hashlib.sha256((content + switches).encode()).hexdigest()[:8]}"
 
     def resolve(self, model: Model) -> Thresholds:
         curves, goal = model.curves, (self.beta, self.expected_share)
         by_language = {lang: curves.of(lang).best_threshold(*goal) for lang in curves.languages}
-        return Thresholds(self.id, by_language, curves.pooled.best_threshold(*goal))
+        return Thresholds(self.id(model.switches), by_language, curves.pooled.best_threshold(*goal))

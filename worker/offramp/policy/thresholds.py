@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offramp_models.scores import Label, Scores, sigmoid
+from offramp_models.scores import Floats, Label, Scores, logit, sigmoid
 
 _DECIMALS = 4
 
@@ -22,6 +22,10 @@ class Thresholds:
     policy: str
     by_language: Mapping[str, float]
     otherwise: float
+
+    def logits(self, langs: Sequence[str]) -> Floats:
+        """Of each post's threshold."""
+        return np.array([logit(self.by_language.get(lang, self.otherwise)) for lang in langs])
 
     def decide(self, scores: Scores, langs: Sequence[str]) -> Decisions:
         """Rounds before it compares, so that a verdict's own numbers bear out its label."""
