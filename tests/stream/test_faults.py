@@ -17,8 +17,9 @@ SMALL_BATCHES = "--batch-tokens=1000", "--threads=1"
 
 
 def posts(count=COUNT, first=0):
+    """All different, since a worker is through with repeats before a fault can strike."""
     numbered = zip(range(first, first + count), itertools.cycle(sample_posts()))
-    return (({"id": number, "text": text}, {"key": str(number % 20)}) for number, text in numbered)
+    return (({"id": n, "text": f"{text} {n}"}, {"key": str(n % 20)}) for n, text in numbered)
 
 
 def ids(deployment):

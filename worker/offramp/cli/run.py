@@ -8,6 +8,7 @@ from offramp.cli import options
 from offramp.moderator import Moderator
 from offramp.policy.document import DEFAULT_BETA, DEFAULT_SHARE
 from offramp.stream.settings import Fields, InputFormat, LogLevel, Settings, Start, Topics
+from offramp_models.runtime.devices import cores
 
 
 def run(
@@ -30,11 +31,18 @@ def run(
     id_field: Annotated[str, Option(help="The post's id, as a dotted path.")] = Fields.id,
     lang_field: options.LangField = None,
     batch_tokens: Annotated[
-        int, Option(min=1, help="A batch is cut at about this many tokens.")
+        int | None,
+        Option(min=1, help="A batch is cut at about this many tokens.", show_default="by device"),
     ] = Settings.batch_tokens,
     batch_wait_ms: Annotated[
         int, Option(min=0, max=60_000, help="How long a batch waits to fill.")
     ] = Settings.batch_wait_ms,
+    processes: Annotated[
+        int,
+        Option(
+            min=1, max=256, help="Each reads its own partitions; they share the cores and the GPU."
+        ),
+    ] = 1,
     drain_seconds: Annotated[
         float, Option(min=0, help="How long the work in hand may take after SIGTERM.")
     ] = Settings.drain_seconds,
@@ -51,8 +59,10 @@ def run(
     expected_share: options.ExpectedShare = DEFAULT_SHARE,
     threads: options.Threads = None,
     languages: options.Languages = "",
+    cascade: options.Cascade = True,
 ) -> None:
     """Read posts from Kafka, and write a verdict for each."""
+    from offramp.stream.processes import serve_several
     from offramp.stream.service import serve
 
     settings = Settings(
@@ -75,7 +85,10 @@ def run(
         device=device,
         beta=beta,
         expected_share=expected_share,
-        threads=threads,
+        threads=threads or max(cores() // processes, 1),
         languages=options.listed(languages),
+        cascade=cascade,
     )
-    raise typer.Exit(serve(settings, load))
+    raise typer.Exit(
+        serve_several(settings, load, processes) if processes > 1 else serve(settings, load)
+    )

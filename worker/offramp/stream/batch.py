@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from aiokafka import ConsumerRecord, TopicPartition
+from msgspec import Struct
 
 from offramp.messages import Post
 from offramp.stream.codec import Reject
@@ -21,8 +22,7 @@ class Batch:
     """What to commit once all of it is delivered."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Entry:
+class _Entry(Struct, frozen=True, gc=False):
     partition: TopicPartition
     next_offset: int
     cost: float = 0
@@ -45,15 +45,17 @@ class Backlog:
     def fills_a_batch(self) -> bool:
         return self._cost >= self._budget
 
-    def add(self, record: ConsumerRecord, content: Post | Reject | None) -> None:
+    def add(
+        self, partition: TopicPartition, record: ConsumerRecord, content: Post | Reject | None
+    ) -> None:
         """`content` is None for a tombstone."""
         # Bytes of UTF-8 foretell tokens about equally well in every script.
         text = content.text.encode(errors="replace") if isinstance(content, Post) else b""
         size = record.serialized_key_size + record.serialized_value_size
-        size += sum(len(value or b"") for _, value in record.headers)
+        for _, value in record.headers:
+            size += len(value or b"")
         # A short post in a large envelope uses up the budget by the memory that it holds.
         cost = max(2 + len(text) / _BYTES_IN_A_TOKEN, self._budget * size / _BATCH_BYTES)
-        partition = TopicPartition(record.topic, record.partition)
         self._entries.append(_Entry(partition, record.offset + 1, cost, record, content))
         self._cost += cost
 

@@ -1,7 +1,6 @@
 """Kafka records to posts, and verdicts and dead letters to Kafka records."""
 
 import json
-from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
@@ -14,7 +13,7 @@ from offramp_models.data.paths import field_at
 from offramp_models.text.cleaning import MAX_CHARACTERS, too_long
 
 Reason = Literal["not_utf8", "invalid_json", "no_text", "text_too_long", "verdict_too_large"]
-Headers = Sequence[tuple[str, bytes | None]]
+Headers = list[tuple[str, bytes | None]]
 
 _TRACE_HEADERS = frozenset({"traceparent", "tracestate", "baggage", "b3", "uber-trace-id"})
 _TRACE_PREFIXES = ("x-b3-", "x-datadog-")
@@ -36,7 +35,8 @@ class Outgoing(Struct, frozen=True):
 
 def decode(record: ConsumerRecord, fields: Fields) -> Post | Reject:
     try:
-        content = record.value.decode("utf-8-sig")
+        # The codec "utf-8-sig" is written in Python, and ten times slower.
+        content = record.value.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         return Reject("not_utf8", f"byte {error.start} is not UTF-8")
     if fields.format == "text":

@@ -21,9 +21,9 @@ _IDLE_SECONDS = 0.2
 
 
 class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, settings: Settings, ends: dict[TopicPartition, int]):
+    def __init__(self, settings: Settings, ends: dict[TopicPartition, int], batch_tokens: int):
         """`ends` are the offsets at which `settings.until_end` stops."""
-        self._settings, self._ends = settings, ends
+        self._settings, self._ends, self._batch_tokens = settings, ends, batch_tokens
         self._consumer = AIOKafkaConsumer(
             bootstrap_servers=settings.brokers,
             client_id="offramp",
@@ -40,7 +40,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             rebalance_timeout_ms=90_000,
             request_timeout_ms=95_000,
         )
-        self._backlog = Backlog(settings.batch_tokens)
+        self._backlog = Backlog(batch_tokens)
         self._turns: deque[TopicPartition] = deque()
         self._read: dict[TopicPartition, int] = {}
         self._in_flight = 0
@@ -102,7 +102,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
         # What was only read is uncommitted, so its next owner reads it again.
-        self._backlog = Backlog(self._settings.batch_tokens)
+        self._backlog = Backlog(self._batch_tokens)
         self._turns, self._read, self._assigned = deque(), {}, False
         await self._settled.wait()
 
@@ -153,12 +153,11 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 f"not UTF-8, at or just after partition@offset {' or '.join(places)}. "
                 "Move the group's offset past its record batch"
             ) from None
+        fields = self._settings.fields
         for partition, records in fetched.items():
             for record in records:
-                tombstone = record.value is None
-                self._backlog.add(
-                    record, None if tombstone else codec.decode(record, self._settings.fields)
-                )
+                content = None if record.value is None else codec.decode(record, fields)
+                self._backlog.add(partition, record, content)
             self._read[partition] = records[-1].offset + 1
         return bool(fetched)
 

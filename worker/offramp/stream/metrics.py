@@ -1,19 +1,36 @@
 """A worker's Prometheus metrics. No label's value comes straight from a message."""
 
+import itertools
+import math
 import time
 from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+import numpy as np
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    Metric,
+    ProcessCollector,
+)
+from prometheus_client.core import HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.samples import Sample
+from prometheus_client.utils import floatToGoString
 
 from offramp.messages import Verdict
 from offramp.moderator import Moderator
 from offramp.stream.batch import Batch
 from offramp.stream.codec import Reason, Reject
+from offramp_models.scores import Floats
 from offramp_models.text.language import UNDETERMINED
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+_NOT_AMOUNTS = ("_info", "_created", "_start_time_seconds")
 
 
 class Metrics:
@@ -41,11 +58,8 @@ class Metrics:
         self._skipped = Counter(
             "offramp_skipped", "Messages that are not posts", ["reason"], registry=registry
         ).labels("tombstone")
-        self._scores = Histogram(
-            "offramp_score",
-            "Probability of OFF",
-            buckets=[n / 10 for n in range(1, 11)],
-            registry=registry,
+        self._scores = _BulkHistogram(
+            "offramp_score", "Probability of OFF", [n / 10 for n in range(1, 11)], registry
         )
         self._batch_size = Histogram(
             "offramp_batch_size",
@@ -53,11 +67,11 @@ class Metrics:
             buckets=[2**n for n in range(13)],
             registry=registry,
         )
-        self._delay = Histogram(
+        self._delay = _BulkHistogram(
             "offramp_verdict_delay_seconds",
             "From a post's timestamp to its verdict",
-            buckets=_SECONDS,
-            registry=registry,
+            _SECONDS,
+            registry,
         )
         self._info = Info("offramp", "What this worker judges with", registry=registry)
         self._langs = {UNDETERMINED}
@@ -66,7 +80,9 @@ class Metrics:
 
     def describe(self, moderator: Moderator) -> None:
         model = moderator.model
-        self._info.info({"model": model.id, "policy": moderator.policy.id, "device": model.device})
+        self._info.info(
+            {"model": model.id, "policy": moderator.thresholds.policy, "device": model.device}
+        )
         self._langs |= model.curves.languages.keys()
 
     def count(self, batch: Batch, verdicts: Sequence[Verdict], rejects: Sequence[Reject]) -> None:
@@ -75,11 +91,47 @@ class Metrics:
             self._dead_letters.labels(reject.reason).inc()
         for (lang, label), count in Tally((v.lang, v.label) for v in verdicts).items():
             self._verdicts.labels(lang if lang in self._langs else "other", label).inc(count)
-        for verdict in verdicts:
-            self._scores.observe(verdict.score)
+        self._scores.observe(np.array([verdict.score for verdict in verdicts]))
         if batch.posts:
             self._batch_size.observe(len(batch.posts))
-        now = time.time()
-        for record, _ in batch.posts:
-            if record.timestamp > 0:
-                self._delay.observe(max(0, now - record.timestamp / 1000))
+        stamps = np.array([record.timestamp for record, _ in batch.posts]) / 1000
+        self._delay.observe(np.maximum(time.time() - stamps[stamps > 0], 0))
+
+
+class _BulkHistogram(Collector):
+    """Takes a batch's values at once: one by one, they would cost a fifth of the loop's time."""
+
+    def __init__(self, name: str, text: str, bounds: Sequence[float], registry: CollectorRegistry):
+        self._name, self._text, self._bounds = name, text, [*bounds, math.inf]
+        self._state = np.zeros(len(self._bounds)), 0.0
+        registry.register(self)
+
+    def observe(self, values: Floats) -> None:
+        counts, total = self._state
+        more = np.bincount(np.searchsorted(self._bounds, values), minlength=len(counts))
+        # One assignment, since another thread may be collecting.
+        self._state = counts + more, total + float(values.sum())
+
+    def collect(self) -> list[Metric]:
+        counts, total = self._state
+        buckets = list(
+            zip(map(floatToGoString, self._bounds), counts.cumsum().tolist(), strict=True)
+        )
+        return [HistogramMetricFamily(self._name, self._text, buckets, total)]
+
+
+def summed(processes: Iterable[list[Metric]]) -> list[Metric]:
+    """Several processes' metrics, as one's."""
+    families: dict[str, Metric] = {}
+    samples: dict[tuple[str, str, frozenset[tuple[str, str]]], Sample] = {}
+    for family in itertools.chain.from_iterable(processes):
+        families.setdefault(family.name, Metric(family.name, family.documentation, family.type))
+        for sample in family.samples:
+            key = family.name, sample.name, frozenset(sample.labels.items())
+            if earlier := samples.get(key):
+                join = min if sample.name.endswith(_NOT_AMOUNTS) else sum
+                sample = sample._replace(value=join([earlier.value, sample.value]))
+            samples[key] = sample
+    for (name, *_), sample in samples.items():
+        families[name].samples.append(sample)
+    return list(families.values())

@@ -2,17 +2,20 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from prometheus_client import CollectorRegistry, MetricsHandler
+from prometheus_client import CollectorRegistry, Metric, MetricsHandler
+from prometheus_client.registry import Collector
 
+from offramp.stream.settings import Settings
 from offramp_models.errors import OfframpError
 
-_STUCK_SECONDS = 120
+STUCK_SECONDS = 120
 
 
 class Health:
@@ -26,31 +29,47 @@ class Health:
     def alive(self) -> bool:
         """An idle topic or an absent broker is no reason for a restart."""
         oldest = min(self.last_beat, self.scoring_since or self.last_beat)
-        return time.monotonic() - oldest < _STUCK_SECONDS
+        return time.monotonic() - oldest < STUCK_SECONDS
+
+
+@dataclass(frozen=True)
+class Status:
+    alive: bool
+    ready: bool
+    metrics: list[Metric]
 
 
 @contextmanager
-def serve_probes(
-    host: str, port: int, metrics: CollectorRegistry, health: Health
-) -> Iterator[None]:
+def serve_probes(settings: Settings, status: Callable[[], Status]) -> Iterator[None]:
+    if not settings.metrics_port:
+        yield
+        return
+    host, port = settings.metrics_host, settings.metrics_port
+
+    class Current(Collector):
+        def collect(self) -> list[Metric]:
+            return status().metrics
+
     class Handler(MetricsHandler):
-        registry = metrics
+        registry = CollectorRegistry()
+        registry.register(Current())
         timeout = 10
 
         def do_GET(self) -> None:  # noqa: N802
             path = urlsplit(self.path).path
             if path == "/metrics":
                 return super().do_GET()
-            passed = {"/healthz": health.alive, "/readyz": health.ready}.get(path)
-            status = {
+            now = status()
+            passed = {"/healthz": now.alive, "/readyz": now.ready}.get(path)
+            code = {
                 True: HTTPStatus.OK,
                 False: HTTPStatus.SERVICE_UNAVAILABLE,
                 None: HTTPStatus.NOT_FOUND,
             }[passed]
-            self.send_response(status)
+            self.send_response(code)
             self.send_header("Content-Type", "text/plain")
             self.end_headers()
-            self.wfile.write(f"{status.phrase}\n".encode())
+            self.wfile.write(f"{code.phrase}\n".encode())
             return None
 
     try:

@@ -1,10 +1,12 @@
 """A worker's life: check the cluster, load the model, work, stop on a signal."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, closing
+from functools import partial
 
 import structlog
 
@@ -12,7 +14,7 @@ from offramp.moderator import Moderator
 from offramp.stream import cluster
 from offramp.stream.logs import configure_logs
 from offramp.stream.metrics import Metrics
-from offramp.stream.probes import Health, serve_probes
+from offramp.stream.probes import Health, Status, serve_probes
 from offramp.stream.settings import Settings
 from offramp.stream.worker import DrainTimeoutError, Worker
 from offramp_models.errors import OfframpError
@@ -22,17 +24,26 @@ log = structlog.get_logger()
 
 def serve(settings: Settings, load: Callable[[], Moderator]) -> int:
     """Run a worker to its end, and return the exit status. A mistake in set-up is raised."""
+    return work(settings, load, partial(serve_probes, settings))
+
+
+def work(
+    settings: Settings,
+    load: Callable[[], Moderator],
+    reporting: Callable[[Callable[[], Status]], AbstractContextManager[None]],
+) -> int:
+    """One process's part. `reporting` makes its status known while it lasts."""
     configure_logs(settings.log_level)
     metrics, health = Metrics(), Health()
-    with ExitStack() as stack:
-        if settings.metrics_port:
-            address = settings.metrics_host, settings.metrics_port
-            stack.enter_context(serve_probes(*address, metrics.registry, health))
-        # Not asyncio.run, which ends by awaiting every task: with the broker away, some of
-        # aiokafka's outlive their cancellation.
-        loop = stack.enter_context(closing(asyncio.new_event_loop()))
+
+    def status() -> Status:
+        return Status(health.alive, health.ready, list(metrics.registry.collect()))
+
+    # Not asyncio.run, which ends by awaiting every task: with the broker away, some of aiokafka's
+    # outlive their cancellation.
+    with reporting(status), closing(asyncio.new_event_loop()) as loop:
         try:
-            loop.run_until_complete(_work(settings, load, metrics, health))
+            loop.run_until_complete(_run(settings, load, metrics, health))
         except OfframpError:
             raise
         except DrainTimeoutError:
@@ -47,7 +58,7 @@ def serve(settings: Settings, load: Callable[[], Moderator]) -> int:
     return 0
 
 
-async def _work(
+async def _run(
     settings: Settings, load: Callable[[], Moderator], metrics: Metrics, health: Health
 ) -> None:
     stop = asyncio.Event()
@@ -55,13 +66,17 @@ async def _work(
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     # The model comes first, so that the group never waits for it and a mistake creates no topic.
     moderator = await asyncio.to_thread(load)
+    if stop.is_set():
+        return
     metrics.describe(moderator)
+    # What is loaded stays for good, and the collector would walk it again for every few batches.
+    gc.freeze()
     # A failure here ends in one message of ours, which the client's own would only bury.
     client_log = logging.getLogger("aiokafka")
     client_log.setLevel(logging.CRITICAL)
     survey = await cluster.prepare(settings)
     client_log.setLevel(logging.WARNING)
     model = moderator.model
-    log.info("started", model=model.id, policy=moderator.policy.id, device=model.device)
+    log.info("started", model=model.id, policy=moderator.thresholds.policy, device=model.device)
     await Worker(settings, survey, moderator, metrics, health).run(stop)
     log.info("stopped")

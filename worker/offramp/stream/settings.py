@@ -49,8 +49,9 @@ class Settings:
     fields: Fields = Fields()
     start: Start = "earliest"
     until_end: bool = False
-    batch_tokens: int = 8192
-    batch_wait_ms: int = 20
+    batch_tokens: int | None = None
+    """None for what suits the device."""
+    batch_wait_ms: int = 2
     drain_seconds: float = 20
     metrics_host: str = "0.0.0.0"
     metrics_port: int | None = None

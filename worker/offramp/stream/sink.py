@@ -1,11 +1,14 @@
 """The producer: verdicts, flagged verdicts and dead letters."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 from aiokafka.partitioner import murmur2
+from aiokafka.producer.message_accumulator import BatchBuilder
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from offramp.messages import Verdict
@@ -69,11 +72,16 @@ class Sink:
         return whole if fits else codec.bare_dead_letter(record, reject)
 
     async def _send(self, topic: str, messages: list[tuple[ConsumerRecord, Outgoing]]) -> None:
+        if not messages:
+            return
         try:
-            partitions = len(await self._producer.partitions_for(topic))
+            count, shares = len(await self._producer.partitions_for(topic)), defaultdict(list)
+            for record, message in messages:
+                shares[_partition(record, count)].append(message)
             acknowledgements = [
-                await self._enqueue(topic, _partition(record, partitions), message)
-                for record, message in messages
+                await self._enqueue(records, topic, partition)
+                for partition, share in shares.items()
+                for records in self._record_batches(share)
             ]
             await asyncio.gather(*acknowledgements)
         except KafkaError as error:
@@ -82,13 +90,24 @@ class Sink:
                 "the topic's access rights and size limit; a compacted topic needs posts with keys"
             ) from None
 
+    def _record_batches(self, messages: list[Outgoing]) -> Iterator[BatchBuilder]:
+        """Several times cheaper than the client's `send`. An empty batch takes any one message."""
+        records, now = self._producer.create_batch(), int(time.time() * 1000)
+        for message in messages:
+            while not records.append(
+                timestamp=now, key=message.key, value=message.value, headers=message.headers
+            ):
+                yield records
+                records = self._producer.create_batch()
+        yield records
+
     async def _enqueue(
-        self, topic: str, partition: int, message: Outgoing
+        self, records: BatchBuilder, topic: str, partition: int
     ) -> asyncio.Future[object]:
         while True:
             try:
-                acknowledgement: asyncio.Future[object] = await self._producer.send(
-                    topic, message.value, message.key, partition, headers=list(message.headers)
+                acknowledgement: asyncio.Future[object] = await self._producer.send_batch(
+                    records, topic, partition=partition
                 )
             except KafkaTimeoutError:
                 continue  # The buffer stayed full, as it does while the broker is away.
@@ -103,6 +122,6 @@ def _partition(record: ConsumerRecord, partitions: int) -> int:
 
 def _size(message: Outgoing) -> int:
     size: int = DefaultRecordBatchBuilder.estimate_size_in_bytes(
-        message.key, message.value, list(message.headers)
+        message.key, message.value, message.headers
     )
     return size

@@ -20,6 +20,7 @@ from offramp.stream.sink import Sink
 
 log = structlog.get_logger()
 
+_BATCH_TOKENS = {"cpu": 32_768, "cuda": 131_072}
 _LAG_SECONDS = 2
 _GOODBYE_SECONDS = 2
 
@@ -39,7 +40,8 @@ class Worker:
     ):
         self._settings, self._moderator = settings, moderator
         self._metrics, self._health = metrics, health
-        self._intake = Intake(settings, survey.ends)
+        batch_tokens = settings.batch_tokens or _BATCH_TOKENS[moderator.model.device]
+        self._intake = Intake(settings, survey.ends, batch_tokens)
         self._sink = Sink(settings, survey.limits)
         self._scored: asyncio.Queue[tuple[Batch, list[Verdict]]] = asyncio.Queue(maxsize=1)
 
