@@ -18,11 +18,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-benchmark: install
-	PYTHONPATH=tests $(BIN)/python benchmarks/throughput.py
+scoreboard: benchmark-scoreboard
 
-scoreboard: install
-	$(BIN)/python benchmarks/scoreboard.py
+benchmark: benchmark-speed
+
+# Also benchmark-adapting, benchmark-gpu and benchmark-interfaces. FLAGS=--help lists their flags.
+benchmark-%: install
+	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py $(FLAGS)
 
 # Needs uv. Add PINS=--upgrade to move to the newest versions.
 pins:

@@ -5,6 +5,7 @@ from statistics import fmean
 import numpy as np
 
 from estimates import Mask, at_share, best_cut, calibration_error, confusions, macro_f1
+from offramp.evaluation import types_and_targets
 from offramp.policy.document import Policy
 from offramp_models.scores import TARGETS, TYPES, Floats
 from trial import SETS, Trial
@@ -37,15 +38,16 @@ def on_a_sparse_stream(trial: Trial) -> Floats:
 
 def type_and_target(trial: Trial, name: str = "olid.en") -> tuple[Floats, Floats]:
     """Over the posts that have such a label, flagged or not, as the shared task scored them."""
-    judged = trial.judged(name)
+    rows = [row for row in trial.rows(name) if row.type]
+    types, targets = types_and_targets(trial.moderator.model, [row.text for row in rows])
 
     def head(truth: list, said: list, classes: tuple[str, ...]) -> Floats:
         pairs = [(real, guess) for real, guess in zip(truth, said, strict=True) if real]
         return macro_f1(confusions(*zip(*pairs, strict=True), classes))
 
     return (
-        head([row.type for row in judged.rows], judged.scores.types(), TYPES),
-        head([row.target for row in judged.rows], judged.scores.targets(), TARGETS),
+        head([row.type for row in rows], types, TYPES),
+        head([row.target for row in rows], targets, TARGETS),
     )
 
 

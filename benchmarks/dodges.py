@@ -49,7 +49,10 @@ def caught_posts(trial: Trial) -> list[str]:
 
 
 def harmless_posts(trial: Trial) -> list[str]:
-    return [row.text for row in trial.rows("wikipedia_cat.en") if row.label == "NOT"]
+    """NOT posts that pass as they stand. A few of the others swear, and one flags a long post."""
+    judged = trial.judged("wikipedia_cat.en")
+    passed = ~judged.off & ~judged.flagged
+    return [row.text for row, harmless in zip(judged.rows, passed, strict=True) if harmless]
 
 
 def still_caught(trial: Trial, disguise: Callable[[str], str]) -> Floats:

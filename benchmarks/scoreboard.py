@@ -4,8 +4,8 @@ Run it with `make scoreboard`. docs/model.md gives the method and the figures.
 """
 
 import json
-from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
 import numpy as np
@@ -17,12 +17,13 @@ import fairness
 import tags
 from estimates import best_cut, calibration_error, confusions, macro_f1, shown
 from offramp import Moderator
+from offramp.policy.document import Policy
 from offramp_models.scores import Floats
+from tables import Rows, print_table
 from trial import OTHER_SETS, SETS, Trial
 
-Rows = Iterator[tuple[str, ...]]
-
-_LONG_HARMLESS_POSTS = 300
+_LONG_HARMLESS_POSTS = 200
+_INSULTS = ["You are a stupid idiot.", "Shut up, you worthless moron.", "Fuck off, asshole."] * 4
 _WORST_TERMS = 5
 
 
@@ -104,6 +105,7 @@ def evasion(trial: Trial) -> Rows:
         "among 500 words",
         shown(dodges.flagged_among(trial, dodges.caught_posts(trial), 500), ".1%"),
     )
+    yield "a plain insult, among 5,000", shown(dodges.flagged_among(trial, _INSULTS, 5000), ".1%")
 
 
 def language_tags(trial: Trial, restricted: Moderator) -> Rows:
@@ -114,6 +116,28 @@ def language_tags(trial: Trial, restricted: Moderator) -> Rows:
     )
     shares = tags.in_other_languages(trial.moderator)
     yield "other languages", ", ".join(f"{lang} {share:.0%}" for lang, share in shares.items())
+
+
+def cost_of_the_cascade(trial: Trial, unscreened: Trial) -> Rows:
+    yield "β", "mean macro-F1", "HateCheck", "`OFF` verdicts lost", "posts that reach the encoder"
+    posts, off = accuracy.hatecheck_cases(trial)
+    for policy in map(Policy, (0.5, 1, 2)):
+        means, hatechecks, flags = [], [], []
+        for each in unscreened, trial:
+            figures = (macro_f1(accuracy.counts_under(each, name, policy))[0] for name in SETS)
+            means.append(f"{fmean(figures):.4f}")
+            hatechecks.append(f"{macro_f1(confusions(off, each.flagged(posts, policy)))[0]:.3f}")
+            flags.append(np.concatenate([each.flags(name, policy) for name in SETS]))
+        lost = 1 - flags[1][flags[0]].mean()
+        types = np.concatenate([trial.judged(name, policy=policy).scores.type for name in SETS])
+        reached = 1 - np.isnan(types).mean()
+        yield (
+            f"{policy.beta:g}",
+            " → ".join(means),
+            " → ".join(hatechecks),
+            f"{lost:.2%}",
+            f"{reached:.0%}",
+        )
 
 
 def hard_cases(moderator: Moderator, file: Path) -> Rows:
@@ -128,15 +152,6 @@ def hard_cases(moderator: Moderator, file: Path) -> Rows:
     yield str(len(cases)), str(len(cases) - len(failed)), ", ".join(failed)
 
 
-def print_table(rows: Iterable[tuple[str, ...]]) -> None:
-    for number, row in enumerate(rows):
-        print(
-            f"| {' | '.join(row)} |" + ("" if number else "\n" + "|---" * len(row) + "|"),
-            flush=True,
-        )
-    print()
-
-
 def main(
     corpus: Annotated[Path, typer.Option(envvar="OFFRAMP_CORPUS", exists=True)],
     cases: Annotated[Path | None, typer.Option(envvar="OFFRAMP_CASES", exists=True)] = None,
@@ -147,6 +162,7 @@ def main(
     print(f"{trial.moderator.model.id} on {trial.moderator.model.device}, with 95% intervals\n")
     peer = detoxify_figures(trial) if detoxify else {}
     print_table(by_set(trial, peer))
+    print_table(cost_of_the_cascade(trial, trial.unscreened()))
     print_table(other_measures(trial, peer))
     print_table(false_alarms(trial))
     print_table(evasion(trial))
