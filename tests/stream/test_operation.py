@@ -98,8 +98,8 @@ def test_probes_metrics_and_logs_tell_what_a_worker_does(deployment):
 
 
 def test_lag_rises_with_a_backlog_and_batches_keep_to_their_budget(deployment):
-    worker = deployment.start("--batch-tokens=200", "--threads=1").wait_ready()
-    deployment.send([{"text": "a few harmless words " * 6}] * 2000)
+    worker = deployment.start("--batch-tokens=200", "--threads=1", "--no-cascade").wait_ready()
+    deployment.send({"text": "a few harmless words " * 6 + str(n)} for n in range(2000))
     wait_until(lambda: worker.metric("offramp_consumer_lag") > 100)
     wait_until(lambda: worker.metric("offramp_consumer_lag") == 0)
     assert worker.metric("offramp_batch_size_sum") == 2000
