@@ -18,6 +18,20 @@ def trial(corpus, moderator):
     return Trial(moderator, corpus, most=600)
 
 
+@pytest.fixture(scope="module")
+def whole_sets(corpus, moderator):
+    return Trial(moderator, corpus)
+
+
+def test_english_reaches_its_floor(whole_sets):
+    assert accuracy.at_own_thresholds(whole_sets, "olid.en")[0] >= 0.75
+
+
+def test_arabic_danish_greek_and_turkish_reach_theirs(whole_sets):
+    names = [f"offenseval2020_{lang}.{lang}" for lang in ("ar", "da", "el", "tr")]
+    assert np.mean([accuracy.at_own_thresholds(whole_sets, name)[0] for name in names]) >= 0.76
+
+
 def test_mean_macro_f1(trial):
     assert np.mean([accuracy.at_own_thresholds(trial, name)[0] for name in SETS]) >= 0.80
 
@@ -26,8 +40,8 @@ def test_f1_on_a_stream_with_few_offensive_posts(trial):
     assert accuracy.on_a_sparse_stream(trial)[0, 0] >= 0.49
 
 
-def test_type_and_target(moderator, corpus):
-    types, targets = accuracy.type_and_target(Trial(moderator, corpus))
+def test_type_and_target(whole_sets):
+    types, targets = accuracy.type_and_target(whole_sets)
     assert types[0] >= 0.65
     assert targets[0] >= 0.52
 
@@ -75,9 +89,12 @@ def test_the_cascade_loses_few_of_the_encoders_verdicts(trial):
     assert not screened[~whole].any()
 
 
-def test_beta_trades_precision_for_recall(trial):
+@pytest.mark.parametrize("share", [0.1, 0.3])
+def test_beta_trades_precision_for_recall(trial, share):
     strict, even, lenient = (
-        at_share(sum(accuracy.counts_under(trial, name, Policy(beta)) for name in SETS[:6]), 0.1)
+        at_share(
+            sum(accuracy.counts_under(trial, name, Policy(beta, share)) for name in SETS[:6]), 0.1
+        )
         for beta in (0.5, 1, 2)
     )
     assert strict[1, 0] > even[1, 0] > lenient[1, 0]
