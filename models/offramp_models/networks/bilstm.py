@@ -41,7 +41,7 @@ class BiLstm(nn.Module):
         """A row of logits for each window.
 
         `lengths` is on the CPU, the longest first. Training gives none, and reads the little
-        padding that it has, because packing is several times slower.
+        padding that it has, because packing is slower.
         """
         words = self.embeddings(ids)
         inputs = functional.gelu(self.project(functional.layer_norm(words, words.shape[-1:])))

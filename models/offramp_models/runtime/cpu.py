@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,7 @@ class CpuEngine:
         return logits
 
 
+@cache
 def _products_overflow() -> bool:
     """As on x86 processors that lack VNNI. The cure would halve the speed of those with it."""
     options = onnxruntime.SessionOptions()

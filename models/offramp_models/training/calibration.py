@@ -68,7 +68,9 @@ def tune(dev: Dev, start: Tuning | None) -> Tuning:
         own = tags == lang
         if share := _best_share(lead[own], dev.aide[own], off[own]):
             shares[lang] = share
-        blended = _calibrated(dev, shares, Calibration())
+    blended = _calibrated(dev, shares, Calibration())
+    for lang in langs:
+        own = tags == lang
         # Like a language's curve, its line leans on the pooled rows.
         weights = np.r_[np.ones(own.sum()), np.full(len(off), POOLED_ROWS / len(off))]
         lines[lang] = _platt(np.r_[blended[own], lead], np.r_[off[own], off], weights)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from offramp_models.bundle import Band, Part, Screen
-from offramp_models.curves import Curves
+from offramp_models.curves import POOLED_ROWS, Curves
 from offramp_models.scores import Floats, logit
 
 _SHARE = 0.1
@@ -17,7 +17,6 @@ _MOST_LOST = 0.025
 for a screen, so a real stream loses fewer."""
 
 _MOST_LOST_IN_ONE, _LOST_BY_CHANCE = 0.01, 8
-_POOLED_ROWS = 100
 _FACTORS = np.arange(0.5, 6, 0.05)
 
 
@@ -32,7 +31,7 @@ def fit_screen(
     tags = np.array([lang if lang in curves.languages else "" for lang in langs])
     shortfalls = np.maximum(np.minimum(decider, 1) - screen, 0) ** 2
     high = decider >= min(0, decider.max())
-    prior = [shortfalls[high].mean() + 1e-3] * _POOLED_ROWS
+    prior = [shortfalls[high].mean() + 1e-3] * POOLED_ROWS
     spreads, usual, lost, flagged = {}, {}, {}, {}
     for lang in *curves.languages, "":
         own = tags == lang

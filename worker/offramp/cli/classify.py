@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from offramp.cli import options, terminal
 from offramp.messages import Post, post_id
-from offramp.moderator import Moderator
 from offramp.policy.document import DEFAULT_BETA, DEFAULT_SHARE
 from offramp_models.data.reader import Columns, read_posts
 
@@ -30,15 +29,7 @@ def classify(
 ) -> None:
     """Give a verdict for each post in a file, in order."""
     rows = read_posts(file, Columns(text=text_column, id=id_field, lang=lang_field))
-    moderator = Moderator(
-        model,
-        device=device,
-        beta=beta,
-        expected_share=expected_share,
-        threads=threads,
-        languages=options.listed(languages),
-        cascade=cascade,
-    )
+    moderator = options.loader(model, device, beta, expected_share, threads, languages, cascade)()
     chunks = moderator.in_chunks(Post(row.text, post_id(row.id), row.lang) for row in rows)
     if json or not sys.stdout.isatty():
         for verdicts, _ in chunks:

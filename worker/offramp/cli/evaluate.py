@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from offramp import evaluation
 from offramp.cli import options, terminal
-from offramp.moderator import Moderator
 from offramp.policy.document import DEFAULT_BETA, DEFAULT_SHARE
 from offramp_models.data.examples import Example
 from offramp_models.data.reader import Columns, read_labels
@@ -43,15 +42,7 @@ def evaluate(
         text_column, lang=lang_field, label=label_column, off_values=tuple(off_values or ())
     )
     examples = _of_split(read_labels(files, columns), split)
-    moderator = Moderator(
-        model,
-        device=device,
-        beta=beta,
-        expected_share=expected_share,
-        threads=threads,
-        languages=options.listed(languages),
-        cascade=cascade,
-    )
+    moderator = options.loader(model, device, beta, expected_share, threads, languages, cascade)()
     with terminal.progress_bars(transient=True) as bars:
         advance = partial(bars.advance, bars.add_task("scoring", total=len(examples)))
         result = evaluation.evaluate(

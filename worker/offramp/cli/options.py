@@ -1,10 +1,13 @@
 """Flags that several commands take."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from offramp.moderator import Moderator
 from offramp_models.runtime.devices import Device as DeviceName
 
 _SCORING = "Scoring"
@@ -65,5 +68,23 @@ LangField = Annotated[
 ]
 
 
-def listed(words: str) -> list[str]:
-    return words.replace(",", " ").split()
+def loader(
+    model: Model,
+    device: Device,
+    beta: Beta,
+    expected_share: ExpectedShare,
+    threads: Threads,
+    languages: Languages,
+    cascade: Cascade,
+) -> Callable[[], Moderator]:
+    """Loads the moderator that the scoring flags describe, in this process or another."""
+    return partial(
+        Moderator,
+        model,
+        device=device,
+        beta=beta,
+        expected_share=expected_share,
+        threads=threads,
+        languages=languages.replace(",", " ").split(),
+        cascade=cascade,
+    )

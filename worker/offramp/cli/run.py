@@ -1,11 +1,9 @@
-from functools import partial
 from typing import Annotated
 
 import typer
 from typer import Option
 
 from offramp.cli import options
-from offramp.moderator import Moderator
 from offramp.policy.document import DEFAULT_BETA, DEFAULT_SHARE
 from offramp.stream.settings import Fields, InputFormat, LogLevel, Settings, Start, Topics
 from offramp_models.runtime.devices import cores
@@ -79,16 +77,8 @@ def run(
         metrics_port=metrics_port,
         log_level=log_level,
     )
-    load = partial(
-        Moderator,
-        model,
-        device=device,
-        beta=beta,
-        expected_share=expected_share,
-        threads=threads or max(cores() // processes, 1),
-        languages=options.listed(languages),
-        cascade=cascade,
-    )
+    threads = threads or max(cores() // processes, 1)
+    load = options.loader(model, device, beta, expected_share, threads, languages, cascade)
     raise typer.Exit(
         serve_several(settings, load, processes) if processes > 1 else serve(settings, load)
     )

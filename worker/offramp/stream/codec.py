@@ -35,7 +35,7 @@ class Outgoing(Struct, frozen=True):
 
 def decode(record: ConsumerRecord, fields: Fields) -> Post | Reject:
     try:
-        # The codec "utf-8-sig" is written in Python, and ten times slower.
+        # The codec "utf-8-sig" is written in Python, and slower.
         content = record.value.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         return Reject("not_utf8", f"byte {error.start} is not UTF-8")

@@ -99,7 +99,7 @@ class Metrics:
 
 
 class _BulkHistogram(Collector):
-    """Takes a batch's values at once: one by one, they would cost a fifth of the loop's time."""
+    """Takes a batch's values at once: the client's own takes a lock for each one."""
 
     def __init__(self, name: str, text: str, bounds: Sequence[float], registry: CollectorRegistry):
         self._name, self._text, self._bounds = name, text, [*bounds, math.inf]

@@ -91,7 +91,7 @@ class Sink:
             ) from None
 
     def _record_batches(self, messages: list[Outgoing]) -> Iterator[BatchBuilder]:
-        """Several times cheaper than the client's `send`. An empty batch takes any one message."""
+        """One future for many messages, unlike `send`. An empty batch takes any one message."""
         records, now = self._producer.create_batch(), int(time.time() * 1000)
         for message in messages:
             while not records.append(
